@@ -1,0 +1,1 @@
+"""The synchronous, deterministic diarizer: blocks of audio in, events out."""
