@@ -1,0 +1,1 @@
+"""The `live-aib` command: one module for each subcommand, with `add_arguments(parser)` and `run(args)`."""
