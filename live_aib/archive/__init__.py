@@ -1,0 +1,1 @@
+"""Finished recordings: diarizing whole archives, and scoring the result against labels."""
