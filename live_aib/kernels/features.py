@@ -1,0 +1,34 @@
+"""Mel spectra and cepstra."""
+
+import numpy as np
+
+from live_aib.kernels.jit import Complexes, Floats
+from live_aib.kernels.spectra import FREQUENCIES
+
+MELS = 64
+CEPSTRA = 19
+
+
+def mel_filters(frequencies: Floats, count: int, low: float, high: float) -> Floats:
+    """Triangles (len(frequencies), count), evenly spaced in mel between `low` and `high` Hz."""
+    mels = np.log1p(frequencies / 700)[:, None]
+    edges, step = np.linspace(np.log1p(low / 700), np.log1p(high / 700), count + 2, retstep=True)
+    return np.maximum(0, 1 - np.abs(mels - edges[1:-1]) / step).astype(np.float32)
+
+
+_FILTERS = mel_filters(FREQUENCIES, MELS, 60, 7600)
+_COSINES = np.cos(np.pi / MELS * np.outer(np.arange(MELS) + 0.5, np.arange(1, CEPSTRA + 1)))
+_DCT = (np.sqrt(2 / MELS) * _COSINES).astype(np.float32)
+
+
+def log_mel(spectra: Complexes) -> Floats:
+    """Log power (frames, MELS) of `spectra` (frames, BINS)."""
+    power = (spectra.real**2 + spectra.imag**2) @ _FILTERS
+    # A floor relative to the frame keeps empty bands finite without making the result depend on the gain.
+    floored: Floats = np.log(power + 1e-6 * power.mean(axis=1, keepdims=True) + 1e-20)
+    return floored
+
+
+def mfcc(mel: Floats) -> Floats:
+    """Cepstra 1 to 19 (frames, CEPSTRA) of `mel` (frames, MELS). Without the zeroth, loudness does not matter."""
+    return mel @ _DCT
