@@ -18,7 +18,7 @@ _UNEQUAL_SECONDS, _UNEQUAL_SHARE = 2.0, 0.05  # files whose lengths differ by mo
 
 
 class Recording:
-    """Opens the files at once; use it in a `with` block. `-` is standard input, and `channels` is as in `--channels`."""
+    """Opens the files at once; use it in a `with` block. `-` is standard input; `channels` is as in `--channels`."""
 
     def __init__(self, paths: Sequence[Path | str], channels: str = "auto") -> None:
         if not paths or sum(path == "-" for path in paths) > 1:
