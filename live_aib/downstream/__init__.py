@@ -1,0 +1,1 @@
+"""What people do with turns: exports, labelled transcripts and the page. All are folds over the events."""
