@@ -1,5 +1,6 @@
 """Speech, overlap and up to three local speakers in a window of the beam, by pyannote's segmentation model."""
 
+import functools
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,8 @@ from live_aib.kernels.jit import Floats
 
 REPOSITORY = "onnx-community/pyannote-segmentation-3.0"
 MODEL_FILE = "model_quantized.onnx"
-WINDOW_TICKS = 5 * TICK_RATE
+SHORT_WINDOW = 4 * TICK_RATE  # ticks; misses little in noise
+LONG_WINDOW = 10 * TICK_RATE  # takes fewer distant sounds for speech, and links turns across longer pauses
 SLOTS = 3
 SPEECH, OVERLAP = SLOTS, SLOTS + 1  # the columns that follow the local speakers'
 
@@ -21,9 +23,6 @@ _COLUMNS = np.array(
     [[*(slot in who for slot in range(SLOTS)), len(who) > 0, len(who) > 1] for who in _CLASSES], np.float32
 )
 _FRAME_STEP, _FRAME_SPAN = 270, 991  # samples
-_FRAME_TICKS = np.arange(_FRAME_SPAN // 2, WINDOW_TICKS * TICK - _FRAME_SPAN // 2, _FRAME_STEP) // TICK
-_IN_TICK = np.arange(WINDOW_TICKS)[:, None] == _FRAME_TICKS
-_MEAN_BY_TICK = (_IN_TICK / _IN_TICK.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
 class Segmenter:
@@ -33,20 +32,28 @@ class Segmenter:
         self._network = load_network(_model_path(model_dir))
 
     def __call__(self, window: Floats) -> Floats:
-        """Probabilities (WINDOW_TICKS, SLOTS + 2) of each local speaker, of SPEECH and of OVERLAP."""
+        """Probabilities (ticks, SLOTS + 2) of each local speaker, of SPEECH and of OVERLAP, in whole ticks."""
         # The model normalises its input too, but with an epsilon that drowns a quiet recording.
         scaled = window / (np.abs(window).max() + 1e-20)
-        return _MEAN_BY_TICK @ np.exp(self._network(scaled[None])) @ _COLUMNS
+        return _mean_by_tick(len(window) // TICK) @ np.exp(self._network(scaled[None])) @ _COLUMNS
 
 
 def find_speech(signal: Floats, model_dir: str = "") -> list[tuple[float, float]]:
     """Starts and ends, in seconds, of the speech in a whole `signal` at 16 kHz."""
-    segmenter, hop, ticks = Segmenter(model_dir), WINDOW_TICKS // 2, len(signal) // TICK
-    padded, votes = np.pad(signal, (hop * TICK, WINDOW_TICKS * TICK)), np.zeros(ticks + hop + WINDOW_TICKS)
+    segmenter, hop, ticks = Segmenter(model_dir), SHORT_WINDOW // 2, len(signal) // TICK
+    padded, votes = np.pad(signal, (hop * TICK, SHORT_WINDOW * TICK)), np.zeros(ticks + hop + SHORT_WINDOW)
     for first in range(0, ticks + hop, hop):
-        votes[first : first + WINDOW_TICKS] += segmenter(padded[first * TICK :][: WINDOW_TICKS * TICK])[:, SPEECH]
+        votes[first : first + SHORT_WINDOW] += segmenter(padded[first * TICK :][: SHORT_WINDOW * TICK])[:, SPEECH]
     edges = np.flatnonzero(np.diff(votes[hop : hop + ticks] > 1, prepend=False, append=False)) / TICK_RATE
     return [(float(start), float(end)) for start, end in edges.reshape(-1, 2)]
+
+
+@functools.cache
+def _mean_by_tick(ticks: int) -> Floats:
+    centres = np.arange(_FRAME_SPAN // 2, ticks * TICK - _FRAME_SPAN // 2, _FRAME_STEP)
+    inside = np.arange(ticks)[:, None] == centres // TICK
+    mean: Floats = (inside / inside.sum(axis=1, keepdims=True)).astype(np.float32)
+    return mean
 
 
 def _model_path(model_dir: str) -> Path:
