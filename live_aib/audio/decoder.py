@@ -179,6 +179,8 @@ class Decoder:
                 f"{self.name} is not audio, or its header is broken ({error.strerror}): "
                 "give a WAV, FLAC, Ogg, MP3, M4A or video file"
             ) from None
+        except InterruptedError:
+            raise KeyboardInterrupt from None
         except OSError as error:
             raise LiveAibError(f"cannot read {self.name} ({error.strerror}): check the path") from None
 

@@ -81,6 +81,12 @@ class Pipe:
         self.wav = find_wav_data(self._ahead)
 
     def read(self, count: int) -> bytes:
+        try:
+            return self._read(count)
+        except KeyboardInterrupt:
+            raise InterruptedError from None  # PyAV would swallow Ctrl-C, and the recording would seem complete
+
+    def _read(self, count: int) -> bytes:
         if self.wav and self._position < self.wav.end:
             count = min(count, self.wav.end - self._position)
         elif self.wav and self._position == self.wav.end:

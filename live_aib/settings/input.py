@@ -19,7 +19,7 @@ class InputSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     ] = ""
     channels: Annotated[
         str,
-        Meta(description='Channels to hear, from 0, as "1-4" or "0,2,5". "auto": all, or a known array\'s raw ones.'),
+        Meta(description='Channels from 0, as "1-4", "0,2,5" or "all". "auto": all, or a known array\'s raw ones.'),
     ] = "auto"
     record: Annotated[
         bool,
@@ -44,8 +44,8 @@ def pick_channels(choice: str, available: int, of: str) -> tuple[int, ...]:
 
 
 def _parse_channels(choice: str) -> tuple[int, ...]:
-    """The numbers in a list such as "0,2,4-7"; none for "auto"."""
-    if choice == "auto":
+    """The numbers in a list such as "0,2,4-7"; none for "auto" and "all"."""
+    if choice in ("auto", "all"):
         return ()
     picked: list[int] = []
     for part in choice.split(","):
