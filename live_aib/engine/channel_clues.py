@@ -14,6 +14,7 @@ Mask = NDArray[np.bool_]
 FRAME = 800  # 50 ms: whole periods of 50 Hz and of 60 Hz hum
 WINDOW = 4096  # samples that `compare` needs
 _TAPER = np.hanning(WINDOW // 2 - 1).astype(np.float32)
+_BINS = 100
 _SAME = 0.998  # correlation of copies, which may differ by rounding or a codec
 _MIX_GAP = 30  # how much better a mix is explained by the other channels than a microphone is
 
@@ -28,25 +29,24 @@ def loudness(audio: Audio) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
 
 
 def clipped(audio: Audio) -> Mask:
-    """Channels whose samples pile up at their extremes."""
-    top, bottom = audio.max(axis=1, keepdims=True), audio.min(axis=1, keepdims=True)
-    half_range = (top - bottom) / 2
-    outer = (audio > top - 0.2 * half_range) | (audio < bottom + 0.2 * half_range)
+    """Channels whose samples pile up near an extreme. Resamplers and codecs ripple flat tops, so near, and not at."""
+    bottom = audio.min(axis=1, keepdims=True)
+    span = audio.max(axis=1, keepdims=True) - bottom
+    bins = ((audio - bottom) / (span + np.float32(1e-30)) * np.float32(_BINS - 0.01)).astype(np.uint8)
+    below = np.array([np.bincount(row, minlength=_BINS) for row in bins]).cumsum(axis=1)
+    below = np.column_stack([np.zeros(len(audio), int), below])
+    below = np.stack([below, audio.shape[1] - below[:, ::-1]])  # counted inwards from either extreme
     found = np.zeros(len(audio), bool)
-    for channel, row in enumerate(outer):
-        if np.count_nonzero(row) > 0.01 * len(row):
-            depth = np.minimum(top[channel] - audio[channel], audio[channel] - bottom[channel]) / half_range[channel]
-            # The narrow band finds flat tops, the wide one those that a resampler or a codec has rippled.
-            if _piles_up(depth, 0.02, 0.005) or _piles_up(depth, 0.25, 0.05):
-                steps = np.abs(np.diff(audio[channel]))
-                found[channel] = half_range[channel, 0] > 50 * steps[steps > 0].min()  # else it is just a few bits
+    for width, share in (1, 0.003), (4, 0.03), (12, 0.1):
+        band = below[..., width:] - below[..., :-width]
+        outer, near, far = (band[..., start : start + _BINS // 5] for start in (0, width, 2 * width))
+        piled = (outer > share * audio.shape[1]) & (outer > 3.5 * np.maximum(near, far))  # a sine gives 2.4
+        found |= piled.any(axis=(0, 2))
+    for channel in found.nonzero()[0]:
+        steps = np.abs(np.diff(audio[channel]))
+        # A signal of a few bits piles up too.
+        found[channel] = span[channel, 0] > _BINS / 2 * steps[steps > 0].min(initial=np.inf)
     return found
-
-
-def _piles_up(depth: Audio, band: float, share: float) -> bool:
-    outer = np.count_nonzero(depth < band)
-    inner = np.count_nonzero(depth < 2 * band) - outer
-    return bool(outer > share * len(depth) and outer > 3.5 * inner)  # a sine gives 2.4
 
 
 def copies_and_mixes(audio: Audio) -> tuple[Mask, Mask]:

@@ -16,11 +16,12 @@ REMEDIES = {
     "inverted": "its wires are swapped; this is corrected",
 }
 
-_FLAT, _LIVELY, _SPEECH = 1.0, 1.6, 3.5  # dB of swing: hiss stays below the first and never reaches the second
-_EAGER_BLOCKS, _LATER_EVERY = 30, 5  # the costly checks run on each of the first blocks with sound, then on a few
+_FLAT, _LIVELY, _SPEECH = 1.0, 1.6, 2.5  # dB of swing: hiss stays below the first and never reaches the second
+_EAGER_BLOCKS, _LATER_EVERY = 30, 6  # the costly checks run on each of the first blocks with sound, then on a few
 _ALL_SILENT_BLOCKS = 20
 _COMPACT, _LATE = 0.001, 0.003  # seconds between the microphones of one device, and behind them
 _POLARITY_VOTES = 3.0
+_AT_ONCE = 1e9  # a weight that uses up any evidence
 
 
 class _Suspicion:
@@ -53,11 +54,11 @@ class ChannelGuard:
             "duplicate": _Suspicion(channels, needed=2, most=2),
             "pre-mixed": _Suspicion(channels, needed=3, most=8),
             "unrelated": _Suspicion(channels, needed=4, most=6),
-            "clipped": _Suspicion(channels, needed=2, most=4),
+            "clipped": _Suspicion(channels, needed=2.5, most=4),
         }
         self._agreement = np.zeros((channels, channels))  # votes on the polarity of each pair
         self._inverted: Mask = np.zeros(channels, bool)
-        self._sounding_blocks = self._all_silent_blocks = self._checks = 0
+        self._sounding_blocks = self._all_silent_blocks = self._checks = self._comparisons = 0
 
     def inspect(self, block: NDArray[np.float32]) -> NDArray[np.float32]:
         """Gains (channels,) for this `block` (samples, channels) at 16 kHz: 0 leaves a channel out, -1 mends it."""
@@ -73,9 +74,9 @@ class ChannelGuard:
         self._all_silent_blocks = 0
         flat = swing < _FLAT
         silent = (power <= 1e-12 * power.max()) | (flat & (power < 1e-3 * np.sort(power)[(len(power) - 1) // 2]))
-        self._faults["silent"].weigh(silent, ~silent, weight=1e9)
-        self._check_life(np.where(silent, 0, swing), flat & ~silent)
-        working = ~silent & ~self._faults["dead"].holds
+        self._faults["silent"].weigh(silent, swing > _LIVELY, weight=_AT_ONCE)
+        self._check_life(np.where(silent, 0, swing), flat & ~silent & ~self._faults["clipped"].holds)
+        working = ~(silent | self._faults["silent"].holds | self._faults["dead"].holds)
         speech = bool(swing[working].max(initial=0) > _LIVELY)
         self._sounding_blocks += 1
         if working.any() and ((self._checks < _EAGER_BLOCKS and speech) or self._sounding_blocks % _LATER_EVERY == 1):
@@ -87,7 +88,7 @@ class ChannelGuard:
     def _check_life(self, swing: NDArray[np.float64], flat: Mask) -> None:
         """A dead microphone stays flat while others rise and fall with speech. One sign of life brings it back."""
         witness = np.sort(swing)[-2 if len(swing) >= 4 else -1]  # a knock on one microphone accuses no other
-        self._faults["dead"].weigh(flat & (witness > _SPEECH), swing > _LIVELY, weight=1e9)
+        self._faults["dead"].weigh(flat & (witness > _SPEECH), swing > _LIVELY, weight=_AT_ONCE)
 
     def _check_closely(self, audio: Audio, working: Mask, flat: Mask) -> None:
         clipped = clues.clipped(audio)
@@ -97,11 +98,12 @@ class ChannelGuard:
         self._faults["duplicate"].weigh(copies, working)
         distinct = np.flatnonzero(working & ~copies & ~mixes)
         if len(distinct) >= 2:
-            reference = self._sounding_blocks // _LATER_EVERY % len(distinct)
+            self._comparisons += 1
+            reference = self._comparisons % len(distinct)
             likeness = clues.compare(audio[distinct], reference)
             self._weigh_polarity(distinct[reference], distinct, likeness.polarity)
             late[distinct], unrelated[distinct], fitting[distinct] = _strangers(likeness)
-        self._faults["pre-mixed"].weigh(mixes | late, working, weight=0.25)
+        self._faults["pre-mixed"].weigh(mixes | late, fitting, weight=0.5)
         self._faults["unrelated"].weigh(unrelated & ~flat, fitting | late)
 
     def _weigh_polarity(self, reference: int, others: NDArray[np.intp], votes: NDArray[np.float32]) -> None:
@@ -113,10 +115,12 @@ class ChannelGuard:
             return
         # The leading eigenvector splits the channels into the two camps that agree best within themselves.
         camps = np.where(np.linalg.eigh(self._agreement)[1][:, -1] < 0, -1.0, 1.0)
-        sure = camps * (self._agreement @ camps) >= _POLARITY_VOTES
-        if sure.any():
-            majority = np.sign(camps[sure].sum()) or camps[sure][0]
-            self._inverted = np.where(sure, camps != majority, self._inverted)
+        support = camps * (self._agreement @ camps)
+        majority = np.sign(camps[support > 0].sum())
+        if not majority and (support[others] > 0).all():  # two equal camps: either mends the other
+            majority = camps[others[0]]
+        if majority:
+            self._inverted = np.where(support >= _POLARITY_VOTES, camps != majority, self._inverted)
 
     def _decide(self, silent: Mask) -> None:
         self.verdicts = ["inverted" if inverted else "ok" for inverted in self._inverted]
