@@ -14,6 +14,11 @@ TICK = TICK_FRAMES * HOP  # samples; the engine decides who speaks once a tick
 TICK_RATE = RATE // TICK
 PATTERN_SCALE = 127  # patterns are kept for minutes, so as bytes
 
+_RANGE_EDGES = np.array([100, 500, 1000, 2000, 3500, 5500, 7600])  # Hz
+RANGES = len(_RANGE_EDGES) - 1
+_IN_RANGE = np.digitize(delays.BAND_FREQUENCIES, _RANGE_EDGES)[:, None] == 1 + np.arange(RANGES)
+BAND_RANGES = (_IN_RANGE / _IN_RANGE.sum(axis=0)).astype(np.float32)  # (BANDS, RANGES); takes the mean over each range
+_BIN_RANGES = np.repeat(BAND_RANGES, delays.BAND_BINS, axis=0) / delays.BAND_BINS
 _STEERING_MEMORY = 0.8  # for each tick
 
 
@@ -24,7 +29,9 @@ class Heard:
     beam: Floats  # (ticks * TICK,), HOP samples late
     mel: Floats  # (ticks * TICK_FRAMES, MELS)
     patterns: Integers  # (ticks, 2 * pairs, BANDS): the pairs' cross-spectra, real parts and then imaginary ones
-    onsets: Floats  # (ticks, BANDS): the share of new sound, which is what a pattern would reach in free field
+    onsets: Floats  # (ticks, RANGES): the share of new sound, which is what a pattern would reach in free field
+    levels: Floats  # (ticks, RANGES): power at the microphones, in bels
+    floors: Floats  # (ticks, RANGES): the same for the steady noise
 
 
 class FrontEnd:
@@ -34,7 +41,7 @@ class FrontEnd:
         self.pairs = delays.microphone_pairs(channels)
         self._last_hop: Floats | None = None
         self._tail: Floats = np.zeros(HOP, np.float32)
-        self._envelope = np.zeros(BINS, np.float32)
+        self._onset_memory = np.zeros((3, BINS), np.float32)
         self._steering = np.zeros((channels, delays.BANDS), np.complex64)
 
     def process(self, block: Floats, gains: Floats) -> Heard:
@@ -47,7 +54,8 @@ class FrontEnd:
         parts *= gains[:, None]
 
         power = np.einsum("fcb,fcb->fb", parts, parts)
-        weights = delays.onset_weights(power[:, ::2] + power[:, 1::2], self._envelope)
+        power = power[:, ::2] + power[:, 1::2]
+        weights, floors = delays.onset_weights(power, self._onset_memory)
         channels, reference = np.arange(len(gains)), np.argmax(gains != 0)
         to_reference = np.stack([channels, np.full_like(channels, reference)], axis=1)
         cross = delays.cross_spectra(spectra, weights, np.concatenate([to_reference, self.pairs]), TICK_FRAMES)
@@ -60,5 +68,11 @@ class FrontEnd:
         beam = delays.delay_and_sum(spectra, delays.peak_delays(steering), shares)
         signal, self._tail = overlap_add(beam, self._tail)
         patterns = np.rint(PATTERN_SCALE * np.concatenate([cross.real, cross.imag], axis=1)).astype(np.int8)
-        onsets = weights[:, :-1].reshape(-1, TICK_FRAMES, delays.BANDS, delays.BAND_BINS).mean(axis=1).mean(axis=2)
-        return Heard(signal, log_mel(beam), patterns, onsets)
+        onsets, power, floors = (_by_tick_and_range(values) for values in (weights, power, floors))
+        return Heard(signal, log_mel(beam), patterns, onsets, np.log10(power + 1e-30), np.log10(floors))
+
+
+def _by_tick_and_range(values: Floats) -> Floats:
+    by_tick = values[:, :-1].reshape(-1, TICK_FRAMES, BINS - 1).mean(axis=1)
+    means: Floats = by_tick @ _BIN_RANGES
+    return means

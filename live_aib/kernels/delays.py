@@ -29,12 +29,13 @@ def microphone_pairs(channels: int) -> Integers:
     return np.array(sorted(pairs), np.int64)
 
 
-def onset_weights(power: Floats, envelope: Floats) -> Floats:
-    """The share (frames, BINS) of `power` that is new sound, where the direct path dominates.
+def onset_weights(power: Floats, memory: Floats) -> tuple[Floats, Floats]:
+    """The share of `power` that is new sound, where the direct path dominates, and the noise floor beneath it.
 
-    `envelope` (BINS,) holds the recent past, reverberation and steady noise included, and is updated in place.
+    All three are (frames, BINS). `memory` (3, BINS) carries a stream from call to call and is updated in place;
+    it may start as zeros.
     """
-    return _onset_weights(np.ascontiguousarray(power, np.float32), envelope)
+    return _onset_weights(np.ascontiguousarray(power, np.float32), memory)
 
 
 def cross_spectra(spectra: Complexes, weights: Floats, pairs: Integers, frames_per_step: int) -> Complexes:
@@ -50,6 +51,13 @@ def correlations(cross: Complexes) -> Floats:
     """GCC-PHAT (..., len(LAGS)) from `cross` (..., BANDS). It peaks at the first microphone's delay."""
     analytic: Complexes = scipy.fft.ifft(cross, len(LAGS), norm="forward")
     return (analytic * _LAG_TWIST).real / BANDS
+
+
+def sharpen(cross: Complexes) -> Complexes:
+    """`cross` (..., BANDS) with its correlation's peaks raised above the ripples that reflections and noise leave."""
+    peaks = np.maximum(correlations(cross), 0) ** 2
+    sharpened: Complexes = scipy.fft.fft(peaks * _LAG_TWIST.conj())[..., :BANDS]
+    return sharpened
 
 
 def peak_delays(cross: Complexes) -> Floats:
@@ -70,14 +78,21 @@ def delay_and_sum(spectra: Complexes, delays: Floats, gains: Floats) -> Complexe
 
 
 @jit
-def _onset_weights(power: Floats, envelope: Floats) -> Floats:
-    weights = np.empty_like(power)
+def _onset_weights(power: Floats, memory: Floats) -> tuple[Floats, Floats]:
+    weights, floors = np.empty_like(power), np.empty_like(power)
+    echo, smooth, floor = memory[0], memory[1], memory[2]
     for frame in range(len(power)):
         for index in range(BINS):
-            now = power[frame, index] + np.float32(1e-30)
-            weights[frame, index] = max(np.float32(0), np.float32(1) - np.float32(1.5) * envelope[index] / now)
-            envelope[index] += np.float32(0.4) * (now - envelope[index])
-    return weights
+            now = power[frame, index] + 1e-30
+            if floor[index] < 1e-6 * now:  # at the start and after digital silence, nothing is known about the noise
+                floor[index] = 0.1 * now if floor[index] < 1e-29 else 1e-6 * now
+            smooth[index] += 0.2 * (now - smooth[index])
+            below = smooth[index] - floor[index]
+            floor[index] += 0.1 * below if below < 0 else 0.008 * floor[index]  # falls fast, rises by 1.7 dB/s
+            weights[frame, index] = max(0.0, 1 - max(1.5 * echo[index], 3 * floor[index]) / now)
+            floors[frame, index] = floor[index]
+            echo[index] += 0.4 * (now - echo[index])
+    return weights, floors
 
 
 @jit

@@ -40,7 +40,9 @@ def test_cross_spectra_match_plain_numpy():
 
 
 def test_onsets_count_and_steady_sound_does_not():
-    weights = delays.onset_weights(np.repeat([[1.0], [100.0]], 20, axis=0) * np.ones(BINS), np.ones(BINS, np.float32))
+    power = np.repeat([[1.0], [100.0]], 20, axis=0) * np.ones(BINS)
+    weights, floors = delays.onset_weights(power, np.ones((3, BINS), np.float32))
+    assert floors.max() < 1.5
     assert weights[20].min() > 0.9
     assert weights[19].max() == weights[39].max() == 0
 
