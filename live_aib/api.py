@@ -14,7 +14,7 @@ import msgspec
 from live_aib import timeline
 from live_aib.downstream.exports import export_text
 from live_aib.downstream.formats import EXPORTS, format_of
-from live_aib.downstream.sound import audio_paths
+from live_aib.downstream.recording import audio_paths
 from live_aib.downstream.text import distinct_labels, write_text
 from live_aib.errors import LiveAibError
 from live_aib.events import Event
@@ -81,7 +81,9 @@ class Timeline(timeline.Timeline):
             from pyannote.core import Annotation, Segment
 
         labels = distinct_labels(self)
-        records = ((Segment(turn.start, turn.end), turn.id, labels[turn.speaker]) for turn in self.turns)
+        records = (
+            (Segment(turn.start, turn.end), turn.id, labels.get(turn.speaker, turn.speaker)) for turn in self.turns
+        )
         return Annotation.from_records(records, uri=self.title)
 
 

@@ -14,23 +14,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     import asyncio
-    import signal
     import webbrowser
 
     from live_aib.downstream.server import serve
+    from live_aib.room.process import Stopper, run_until_stopped
 
     if not 0 <= args.port <= 65535:
         raise LiveAibError(f"there is no port {args.port}; give one up to 65535")
 
-    async def browse() -> None:
-        loop, stopped = asyncio.get_running_loop(), asyncio.Event()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: loop.call_soon_threadsafe(stopped.set))
+    async def browse(stopper: Stopper) -> None:
+        stopped = asyncio.Event()
+        stopper.gently(stopped.set)
         async with serve(args.session, args.port) as address:
             print(f"Open {address} in a browser; Ctrl-C stops serving it", flush=True)
             if args.open:
                 await asyncio.to_thread(webbrowser.open, address)
             await stopped.wait()
 
-    asyncio.run(browse())
+    run_until_stopped(browse)
     return 0

@@ -56,15 +56,16 @@ class _Steering:
 
     def __init__(self) -> None:
         self._cross: dict[tuple[str, int], Complexes] = {}  # by speaker and reference microphone
-        self._envelope = np.zeros(BINS, np.float32)
+        self._onset_memory = np.zeros((3, BINS), np.float32)
 
     def beams(
         self, spectra: Complexes, sound: NDArray[np.intp], active: dict[str, NDArray[np.bool_]]
     ) -> dict[str, Floats]:
         """A signal for each speaker from `spectra` (frames, channels, BINS), of which the channels `sound` count."""
         channels, reference = spectra.shape[1], int(sound[0]) if len(sound) else 0
+        spectra[..., :2] = 0  # an offset in the recording would click at each turn's edges
         pairs = np.array([(channel, reference) for channel in range(channels)], np.int64)
-        weights = onset_weights(np.abs(spectra[:, reference]) ** 2, self._envelope)
+        weights, _ = onset_weights(np.abs(spectra[:, reference]) ** 2, self._onset_memory)
         alone = sum(active.values(), np.zeros(len(spectra), int)) == 1
         beams = {}
         for speaker, frames in active.items():
@@ -73,7 +74,6 @@ class _Steering:
             own = weights * np.where(alone, frames, _OVERLAP_WEIGHT * frames)[:, None]
             self._cross[key] = cross + cross_spectra(spectra, own, pairs, len(spectra))
             beam = delay_and_sum(spectra, peak_delays(self._cross[key]), np.full(channels, 1 / max(1, len(sound))))
-            beam[:, :2] = 0  # an offset in the recording would click at each turn's edges
             beams[speaker] = overlap_add(beam, np.zeros(HOP, np.float32))[0][HOP:]
         return beams
 

@@ -14,7 +14,8 @@ import msgspec
 from live_aib.downstream.document import served_page
 from live_aib.downstream.exports import export_text
 from live_aib.downstream.formats import EXPORTS
-from live_aib.downstream.sound import MAX_CLIP_SECONDS, clip, has_audio, open_recording
+from live_aib.downstream.recording import has_audio, open_recording
+from live_aib.downstream.sound import MAX_CLIP_SECONDS, clip
 from live_aib.downstream.updates import Follower, snapshot
 from live_aib.errors import LiveAibError
 from live_aib.events import SessionStart

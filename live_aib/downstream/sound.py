@@ -1,39 +1,15 @@
-"""A session's recording: finding it, and cutting a piece of it to listen to."""
+"""From a recording's blocks to WAV files: resampling, cutting and the header."""
 
 import struct
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import soxr
 
 from live_aib.audio.files import Recording
 from live_aib.audio.source import Block
-from live_aib.errors import LiveAibError
-from live_aib.events import SessionStart
 
 MAX_CLIP_SECONDS = 30
-
-
-def audio_paths(folder: Path, start: SessionStart | None) -> list[Path]:
-    """Where the session says that its recording is."""
-    return [folder / path for path in start.audio] if start else []
-
-
-def has_audio(folder: Path, start: SessionStart | None) -> bool:
-    paths = audio_paths(folder, start)
-    return bool(paths) and all(path.is_file() for path in paths)
-
-
-def open_recording(folder: Path, start: SessionStart | None) -> Recording:
-    """The channels that the session heard."""
-    if not start or not start.audio:
-        raise LiveAibError(f"{folder} has no audio: only sessions made from files or with --record do")
-    paths = audio_paths(folder, start)
-    for path in paths:
-        if not path.is_file():
-            raise LiveAibError(f"the session's recording {path} is gone; put it, or a link to it, back there")
-    return Recording(paths, ",".join(map(str, start.audio_channels)) or "auto")
 
 
 def resampled(recording: Recording, rate: int) -> Iterator[Block]:

@@ -50,7 +50,7 @@ def webvtt(cues: Iterable[tuple[float, float, str | None, str]]) -> str:
     """A WebVTT file of cues (start, end, voice or None, text in WebVTT's markup)."""
     blocks = ["WEBVTT\n"]
     for start, end, voice, markup in cues:
-        span = f"<v {vtt_escape(voice)}>" if voice else ""
+        span = f"<v {vtt_escape(voice)}>".replace("-->", "-- >") if voice else ""  # an arrow would start a cue
         blocks.append(f"{timestamp(start)} --> {timestamp(end)}\n{span}{markup}\n")
     return "\n".join(blocks)
 

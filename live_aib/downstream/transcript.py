@@ -19,7 +19,7 @@ MAX_MEGABYTES = 200  # eight hours with word times are about 15
 _TAG = re.compile(r"</?(?:[bciuv]|font|lang|ruby|rt)(?:[. ][^<>]{0,1000})?>", re.IGNORECASE)
 _VOICE_TAG = re.compile(r"</?v(?:[. ][^<>]{0,1000})?>")
 _WORD_TIME = re.compile(r"<((?:\d{1,4}:)?\d\d:\d\d\.\d{3})>")
-_TIMING_WITH_TEXT = re.compile(r"^(?!.*-->.*\n(?:\s*\n|\s*\Z)).*-->.*\n", re.MULTILINE)
+_TIMING_WITH_TEXT = re.compile(r"^(?=.*-->).*\n(?!\n)", re.MULTILINE)
 _SPECIAL_TOKEN = re.compile(r"\[_\w+\]|<\|.*\|>")
 
 
@@ -45,13 +45,15 @@ class Transcript:
 
 def read_transcript(path: Path) -> Transcript:
     """The format is told by the content. `-` is standard input."""
-    text = _read_text(path).strip()
+    text = "\n".join(line.rstrip() for line in _read_text(path).strip().split("\n"))
+    if not text:
+        raise LiveAibError(f"{path} is empty; transcribe the audio again")
     try:
         if text.startswith(("{", "[")):
             document = json.loads(text)
             return Transcript("json", _json_segments(document), document)
         format = "vtt" if text.startswith("WEBVTT") else "srt"
-        return Transcript(format, _cues(text, format) if text else [])  # Whisper's SRT of silence is an empty file
+        return Transcript(format, _cues(text, format))
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise LiveAibError(f"cannot read {path} as Whisper's JSON, SRT or WebVTT: {error}") from None
 
@@ -90,7 +92,8 @@ def _cue(start: float, end: float, markup: str, format: str) -> Stretch:
     texts = [html.unescape(text) if format == "vtt" else text for text in pieces[::2]]
     times = [start, *map(_seconds, pieces[1::2]), end]
     words = [Stretch(times[index], times[index + 1], text) for index, text in enumerate(texts) if text.strip()]
-    return Stretch(start, end, "".join(texts), words=words if len(texts) > 1 else [], markup=_VOICE_TAG.sub("", markup))
+    unvoiced = _VOICE_TAG.sub("", markup).strip()
+    return Stretch(start, end, "".join(texts), words=words if len(texts) > 1 else [], markup=unvoiced)
 
 
 def _seconds(timestamp: str) -> float:

@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from live_aib.downstream.beams import beamform, sample_span
-from live_aib.downstream.sound import open_recording, resampled, wav_header
+from live_aib.downstream.recording import open_recording
+from live_aib.downstream.sound import resampled, wav_header
 from live_aib.errors import LiveAibError
 from live_aib.events import Turn
 from live_aib.kernels.jit import Floats

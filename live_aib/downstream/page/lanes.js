@@ -2,7 +2,8 @@
 
 const TICK_SECONDS = [0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 86400];
 const CORRECTION_MS = 2000; // how long a turn that changed speaker stays outlined
-const NARROW_PIXELS = 2; // narrower turns are drawn as a share of their pixel column
+const NARROW_PIXELS = 2; // narrower turns are drawn as a shade of their pixel column
+const OVERVIEW_BAR_PIXELS = 5;
 const theme = getComputedStyle(document.documentElement);
 const css = (name) => theme.getPropertyValue(name);
 const [RULER, LANE] = [parseFloat(css("--ruler")), parseFloat(css("--lane"))];
@@ -38,7 +39,7 @@ function drawLanes(canvas, meeting, { from, span }, selected, playhead) {
     pen.fillStyle = css("--line");
     pen.fillRect(left, 6, 1, height);
     pen.fillStyle = css("--quiet");
-    pen.fillText(clock(tick * step, step < 1 ? 1 : 0), left + 5, 18);
+    if (left < width - 50) pen.fillText(clock(tick * step, step < 1 ? 1 : 0), left + 5, 18);
   }
 
   pen.fillStyle = css("--alarm");
@@ -89,8 +90,8 @@ function drawLane(pen, { turns, lane, colour }, x, width, selected) {
   }
   columns.forEach((share, column) => {
     if (!share) return;
-    const part = Math.max(2, Math.min(1, share) * tall);
-    pen.fillRect(column, top + (tall - part) / 2, 1, part);
+    pen.globalAlpha = Math.min(1, 0.1 + share);
+    pen.fillRect(column, top, 1, tall);
   });
   pen.lineWidth = 2;
   pen.strokeStyle = css("--ink");
@@ -103,18 +104,19 @@ function drawLane(pen, { turns, lane, colour }, x, width, selected) {
   return outlined.some((turn) => turn !== selected);
 }
 
-/** Stack the speakers' shares of each pixel column of the first `seconds`. */
+/** Stack the speakers' shares of each bar's stretch of the first `seconds`. */
 function drawOverview(canvas, meeting, seconds) {
   const { pen, width, height } = surface(canvas);
-  const filled = new Float32Array(width);
+  const bars = Math.ceil(width / OVERVIEW_BAR_PIXELS);
+  const filled = new Float32Array(bars);
   for (const { turns, colour } of meeting.speakers.values()) {
-    const columns = new Float32Array(width);
-    for (const turn of turns) cover(columns, (turn.start / seconds) * width, (turn.end / seconds) * width);
+    const columns = new Float32Array(bars);
+    for (const turn of turns) cover(columns, (turn.start / seconds) * bars, (turn.end / seconds) * bars);
     pen.fillStyle = colour;
     columns.forEach((share, column) => {
       const part = share * height * 0.6; // leaves room for overlap
       filled[column] += part;
-      if (part) pen.fillRect(column, height - filled[column], 1, part);
+      if (part) pen.fillRect(Math.round((column * width) / bars), height - filled[column], OVERVIEW_BAR_PIXELS - 1, part);
     });
   }
 }

@@ -47,7 +47,7 @@ class Meeting {
   /** Each speaker's talk between two times, and how often they took the floor from each other speaker. */
   statistics(from, to) {
     const rows = new Map([...this.speakers.keys()].map((id) => [
-      id, { seconds: 0, turns: 0, longest: 0, follows: new Map(), interrupts: new Map() },
+      id, { seconds: 0, turns: 0, longest: 0, interjections: 0, follows: new Map(), interrupts: new Map() },
     ]));
     const count = (counts, id) => counts.set(id, (counts.get(id) ?? 0) + 1);
     let floor = null; // the turn that lasts longest of those begun so far
@@ -60,7 +60,10 @@ class Meeting {
         row.turns += 1;
         row.longest = Math.max(row.longest, seconds);
       }
-      if (floor && turn.end <= floor.end) continue; // a remark inside another's turn
+      if (floor && turn.end <= floor.end) {
+        if (turn.start >= from) row.interjections += 1;
+        continue;
+      }
       if (floor && floor.speaker !== turn.speaker && turn.start >= from) {
         count(row.follows, floor.speaker);
         if (floor.end - turn.start >= INTERRUPTION_SECONDS) count(row.interrupts, floor.speaker);

@@ -40,7 +40,7 @@ function showHeads(meeting, { soloist, onName, onSolo }) {
 
 function makeHead({ id, colour }, onName, onSolo) {
   const input = element("input", {
-    placeholder: id, ariaLabel: `Name of ${id}`, title: onName ? `Type a name for ${id}` : id, readOnly: !onName, spellcheck: false,
+    placeholder: onName ? `${id} · name…` : id, ariaLabel: `Name of ${id}`, title: onName ? `Type a name for ${id}` : id, readOnly: !onName, spellcheck: false,
     onchange: () => onName(id, input.value),
     onkeydown: ({ key, isComposing }) => {
       if (isComposing) return;
@@ -72,6 +72,7 @@ function showTalkTimes(speakers) {
     ["Share", (speaker) => `${Math.round((100 * speaker.seconds) / total)} %`],
     ["Turns", (speaker) => speaker.turns],
     ["Longest", (speaker) => clock(speaker.longest)],
+    ["Interjects", (speaker) => speaker.interjections],
     ["Interrupts", (speaker) => sum(speaker.interrupts.values())],
     ["Is interrupted", ({ id }) => sum(speakers.map((other) => other.interrupts.get(id) ?? 0))],
   ];
