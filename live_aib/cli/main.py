@@ -57,7 +57,7 @@ def _parser(arguments: list[str]) -> argparse.ArgumentParser:
 
 
 class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *unused: object) -> None:  # type: ignore[override]
+    def __call__(self, parser: argparse.ArgumentParser, *unused: object) -> None:
         from importlib.metadata import version
 
         print(f"live-aib {version('live-aib')}")
@@ -66,5 +66,5 @@ class _Version(argparse.Action):
 
 def _complain(message: str) -> None:
     """One line on standard error, with no control characters and no password from an address."""
-    message = re.sub(r"(:/+[^\s:/@]*:).*@", r"\1***@", message, flags=re.DOTALL)
+    message = re.sub(r"(://[^\s:/@]*:).*@|(\w:)[^\s/\\]\S*@", r"\1\2***@", message)
     print("live-aib: " + "".join(c if c.isprintable() else " " for c in message), file=sys.stderr)

@@ -7,22 +7,19 @@ from pathlib import Path
 
 
 class Journal:
-    """Lines, numbered from 0. What the disk refuses waits in memory, can be read, and is written once there is room.
+    """New lines, from 0. What the disk refuses waits in memory, can be read, and is written once there is room.
 
-    An existing file is continued after its last whole line.
+    Of an existing file, `keep` bytes stay and the new lines follow them.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, keep: int = 0) -> None:
         self.path = path
         self.fault: OSError | None = None  # why lines are waiting
-        self._offsets = array("Q", [0])
-        self._waiting = bytearray()
         self._file = path.open("a+b", buffering=0)
-        with path.open("rb") as existing:
-            for line in existing:
-                if line.endswith(b"\n"):
-                    self._offsets.append(self._offsets[-1] + len(line))
-        self._file.truncate(self._offsets[-1])
+        self._file.truncate(keep)
+        unended = keep > 0 and self._read_file(keep - 1, 1) != b"\n"
+        self._waiting = bytearray(b"\n" * unended)
+        self._offsets = array("Q", [keep + unended])
 
     def __len__(self) -> int:
         return len(self._offsets) - 1

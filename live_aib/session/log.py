@@ -1,5 +1,6 @@
 """Writing and reading `events.jsonl`."""
 
+import os
 import uuid
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
@@ -44,6 +45,12 @@ def lock_session(folder: Path) -> FileLock:
     return lock
 
 
+def refuse_existing(folder: Path) -> None:
+    """A session is never overwritten."""
+    if os.path.lexists(folder / EVENTS):
+        raise SessionExistsError(f"{folder} already holds a session; choose another folder with --out")
+
+
 class SessionLog:
     """The one writer of a session. Closing it after `session_end` writes `turns.rttm`.
 
@@ -56,13 +63,17 @@ class SessionLog:
             self.folder.mkdir(parents=True, exist_ok=True)
             self._lock = lock_session(self.folder)
             try:
-                self.timeline = Timeline(read_events(self.folder)) if reopen else self._claim()
-                self.journal = Journal(self.folder / EVENTS)
+                if not reopen:
+                    refuse_existing(self.folder)
+                reader = LogReader(self.folder)
+                self.timeline = Timeline(reader if reopen else ())
+                self.journal = Journal(reader.path, keep=reader.offset)
             except BaseException:
                 self._lock.release()
                 raise
         except OSError as error:
             raise LiveAibError(f"cannot write to {self.folder}: {error.strerror}; choose another folder") from None
+        self._next_seq = reader.next_seq
         earlier_id = self.timeline.start.session if self.timeline.start else None
         self.session_id = earlier_id or session_id or uuid.uuid4().hex[:16]
 
@@ -74,11 +85,12 @@ class SessionLog:
 
     def append(self, event: E) -> E:
         """Write the event with its `session` and `seq`, and a speaker's with the current name."""
-        changes: dict[str, object] = {"session": self.session_id, "seq": len(self.journal)}
+        changes: dict[str, object] = {"session": self.session_id, "seq": self._next_seq}
         if isinstance(event, Speaker) and event.name is None:
             changes["name"] = self.timeline.names.get(event.speaker)
         stamped = msgspec.structs.replace(cast(Event, event), **changes)
         self.journal.append(encode(stamped))
+        self._next_seq += 1
         self.timeline.apply(stamped)
         return cast(E, stamped)
 
@@ -97,10 +109,11 @@ class SessionLog:
         finally:
             self._lock.release()
 
-    def _claim(self) -> Timeline:
-        if (self.folder / EVENTS).exists():
-            raise SessionExistsError(f"{self.folder} already holds a session; choose another folder with --out")
-        return Timeline()
+    def abandon(self) -> None:
+        """Give up a new session before its first event, so that the folder can be used again."""
+        self.journal.close()
+        self.journal.path.unlink()
+        self._lock.release()
 
 
 class LogReader:
@@ -108,20 +121,25 @@ class LogReader:
 
     def __init__(self, folder: Path | str) -> None:
         self.path = Path(folder) / EVENTS
-        self._offset = 0
+        self.offset = 0  # where the events read so far end
+        self.next_seq = 0
         self._lines = 0
 
     def __iter__(self) -> Iterator[Event]:
         try:
             with self.path.open("rb") as file:
-                file.seek(self._offset)
+                file.seek(self.offset)
                 for line in file:
-                    if not line.endswith(b"\n"):
+                    try:
+                        event = self._parse(line) if line.strip() else None
+                    except LiveAibError:
+                        if line.endswith(b"\n"):
+                            raise
                         return
-                    event = self._parse(line) if line.strip() else None
-                    self._offset += len(line)
-                    self._lines += 1
+                    self.offset += len(line)
+                    self._lines += line.endswith(b"\n")
                     if event:
+                        self.next_seq += 1
                         yield event
         except (FileNotFoundError, NotADirectoryError):
             raise LiveAibError(f"{self.path.parent} is not a session; give a folder that holds {EVENTS}") from None
@@ -134,7 +152,7 @@ class LogReader:
 
     def _parse(self, line: bytes) -> Event:
         try:
-            event = decode(line.decode("utf-8-sig") if self._offset == 0 else line)
+            event = decode(line.decode("utf-8-sig") if self.offset == 0 else line)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise LiveAibError(
                 f"line {self._lines + 1} of {self.path} is not an event in UTF-8 JSON ({error}); mend or remove it"

@@ -1,5 +1,6 @@
 """Settings of the loop behind `demo`, `listen` and `replay`."""
 
+import socket
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -40,6 +41,9 @@ class RoomSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
         float,
         Meta(ge=0, le=3600, description="At exit, give up on unsent events once the broker takes none for this long."),
     ] = 5.0
+
+    def room_name(self) -> str:
+        return (self.name or socket.gethostname()).encode(errors="replace").decode()
 
     def __repr__(self) -> str:
         return f"RoomSettings(name={self.name!r}, ...)"  # the other fields may hold a password
