@@ -140,7 +140,7 @@ class Microphone:
             except queue.Empty:
                 ticks += 1
                 if ticks == _STALL_TICKS:
-                    self.notes.append(f"{self.device.name!r} gives no audio: waiting for it to be plugged in again")
+                    self._tell("gives no audio: waiting for it to be plugged in again")
                     yield from detector.release()
                 elif ticks > 0 and ticks % _REPORT_TICKS == 0:
                     yield from detector.absent(_now(), "unplugged")
@@ -150,11 +150,14 @@ class Microphone:
                 yield from detector.absent(_now(), "unplugged") if was_absent else detector.release()
                 return
             if was_absent:
-                self.notes.append(f"{self.device.name!r} is back")
+                self._tell("is back")
             samples, overflowed, now = arrival
             block = np.frombuffer(samples, np.float32).reshape(-1, self._width).take(self.picked, axis=1)
             block[~np.isfinite(block)] = 0  # a driver's glitch must not end the meeting
             yield from detector.arrive(block, now, "unplugged" if was_absent else "overflow" if overflowed else None)
+
+    def _tell(self, news: str) -> None:
+        self.notes.append(f"At {time.strftime('%H:%M:%S')}, {self.device.name!r} {news}")
 
 
 def _real_channels(device: Device) -> int:

@@ -11,14 +11,10 @@ import av
 import numpy as np
 
 from live_aib.audio import headers
-from live_aib.audio.source import Block
+from live_aib.audio.source import BLOCK_SECONDS, Block
 from live_aib.errors import LiveAibError
 from live_aib.settings.input import MAX_CHANNELS, MAX_RATE, MIN_RATE
 
-_OPTIONS = {
-    "protocol_whitelist": "none",  # a playlist must not make FFmpeg open other files or the network
-    "max_probe_packets": "1",  # else a live pipe is held back for seconds
-}
 _SHORTEST_HOLE, _LONGEST_HOLE = 0.1, 3600.0  # seconds; a smaller jump in the timestamps is jitter, a larger one junk
 _MOST_BAD_PACKETS = 1000  # in a row
 _LENGTH_IN_HEADER = {"flac", "mov", "matroska", "aiff", "caf"}  # elsewhere FFmpeg may guess it from the bit rate
@@ -26,6 +22,10 @@ _LENGTH_IN_HEADER = {"flac", "mov", "matroska", "aiff", "caf"}  # elsewhere FFmp
 
 class Decoder:
     """The audio of one file, in the file's channel order. `-` is standard input."""
+
+    channels: int
+    rate: int
+    _origin: float  # the timestamp of second 0
 
     def __init__(self, path: Path | str, notes: list[str]) -> None:
         self.name = "standard input" if path == "-" else repr(os.fspath(path))
@@ -71,7 +71,7 @@ class Decoder:
             self.promised = max(self.duration, wav.size / wav.bytes_per_second)
             if stale:
                 self._notes.append(f"{self.name} has an unfinished header: reading all the audio that it holds")
-        return _open(file, ignore_length=stale)
+        return _open(file, wav, packet_seconds=0.5, ignore_length=stale)
 
     def _open_pipe(self, file: FileIO) -> av.container.InputContainer:
         pipe = headers.Pipe(file)
@@ -79,7 +79,7 @@ class Decoder:
             raise self._empty()
         if pipe.wav and pipe.wav.size:
             self.promised = pipe.wav.size / pipe.wav.bytes_per_second
-        return _open(pipe, ignore_length=True)
+        return _open(pipe, pipe.wav, packet_seconds=BLOCK_SECONDS, ignore_length=True)
 
     def _start_decoding(self) -> None:
         """Take the format from the first frame: headers can be wrong about it."""
@@ -131,19 +131,20 @@ class Decoder:
     def _convert(self, frames: Iterable[av.AudioFrame], position: int) -> Iterator[Block]:
         """To float32 in the first frame's format, which broadcasts and joined files leave midway."""
         origin = self._origin
+        jitter = 0.0 if self._container.format.name == "flac" else _SHORTEST_HOLE  # FLAC counts samples
         for (kind, _, _), alike in itertools.groupby(frames, lambda f: (f.format.name, f.layout.name, f.sample_rate)):
             converter = av.AudioResampler("flt", self._layout, self.rate)
             for frame in itertools.chain(alike, [None]):
                 if frame is not None and frame.time is not None:
                     hole = frame.time - origin - position / self.rate
-                    if _SHORTEST_HOLE < hole < _LONGEST_HOLE:
+                    if jitter + 0.5 / self.rate < hole < _LONGEST_HOLE and frame.sample_rate == self.rate:
                         self._note(f"{self.name} has stretches without audio: they count as silence")
                         yield from self._silence(round(hole * self.rate))
                         position += round(hole * self.rate)
                     elif abs(hole) > _SHORTEST_HOLE:
                         origin += hole
                 for converted in converter.resample(frame):
-                    block = np.frombuffer(converted.planes[0], np.float32, converted.samples * self.channels)
+                    block = np.ravel(converted.to_ndarray()).astype(np.float32, copy=False)
                     if kind.startswith(("flt", "dbl")) and not np.isfinite(block).all():
                         second = (position + np.isfinite(block).argmin() // self.channels) / self.rate
                         raise LiveAibError(f"{self.name} has NaN or infinite samples at {second:.2f} s: export it anew")
@@ -191,6 +192,15 @@ def _descriptor(path: Path | str) -> int:
         return os.dup(file.fileno())
 
 
-def _open(file: FileIO | headers.Pipe, ignore_length: bool) -> av.container.InputContainer:
-    options = _OPTIONS | {"ignore_length": str(int(ignore_length))}
+def _open(
+    file: FileIO | headers.Pipe, wav: headers.WavData | None, packet_seconds: float, ignore_length: bool
+) -> av.container.InputContainer:
+    options = {"protocol_whitelist": "none"}  # a playlist must not make FFmpeg open other files or the network
+    if wav:
+        options |= {
+            "ignore_length": str(int(ignore_length)),
+            "max_size": str(np.clip(round(packet_seconds * wav.bytes_per_second), 1024, 1 << 20)),
+            "max_probe_packets": "1",  # without these two, a live pipe is held back for seconds
+            "analyzeduration": "1",
+        }
     return av.open(file, "r", container_options=options, metadata_errors="replace")

@@ -35,7 +35,7 @@ class Recording:
             self.picked = pick_channels(channels, self._available, "the recording")
             self.close = resources.pop_all().close
         self.channels = len(self.picked)
-        self.rate: int = self._files[0].rate
+        self.rate = self._files[0].rate
         self.duration = max((file.duration for file in self._files if file.duration), default=None)
 
     def __enter__(self) -> Self:
