@@ -165,13 +165,8 @@ def _config(path: AnyPath | None, settings: dict[str, object]) -> Config:
         table = next((table for table, struct in tables.items() if name in struct.__struct_fields__), None)
         if table is None or name == "record":  # nothing is written from Python
             raise LiveAibError(f"there is no setting {name!r} here; config.toml describes each setting")
-        overrides.setdefault(table, {})[name] = msgspec.to_builtins(value, enc_hook=_plain)
+        overrides.setdefault(table, {})[name] = value
     return load_config(Path(path) if path else None, overrides)
-
-
-def _plain(value: object) -> object:
-    """Paths and numpy's values, as a file of settings would give them."""
-    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def _warn(notes: Iterable[str]) -> None:

@@ -203,4 +203,4 @@ def _open(
             "max_probe_packets": "1",  # without these two, a live pipe is held back for seconds
             "analyzeduration": "1",
         }
-    return av.open(file, "r", container_options=options, metadata_errors="replace")
+    return av.open(file, "r", container_options=options)

@@ -6,7 +6,7 @@ import numpy as np
 
 from live_aib.kernels import delays
 from live_aib.kernels.features import log_mel
-from live_aib.kernels.jit import Floats, Integers
+from live_aib.kernels.jit import Booleans, Floats, Integers
 from live_aib.kernels.spectra import BINS, HOP, RATE, overlap_add, stft
 
 TICK_FRAMES = 5
@@ -19,6 +19,7 @@ RANGES = len(_RANGE_EDGES) - 1
 _IN_RANGE = np.digitize(delays.BAND_FREQUENCIES, _RANGE_EDGES)[:, None] == 1 + np.arange(RANGES)
 BAND_RANGES = (_IN_RANGE / _IN_RANGE.sum(axis=0)).astype(np.float32)  # (BANDS, RANGES); takes the mean over each range
 _BIN_RANGES = np.repeat(BAND_RANGES, delays.BAND_BINS, axis=0) / delays.BAND_BINS
+_AUDIBLE = 0.45  # bels
 _STEERING_MEMORY = 0.8  # for each tick
 
 
@@ -29,9 +30,21 @@ class Heard:
     beam: Floats  # (ticks * TICK,), HOP samples late
     mel: Floats  # (ticks * TICK_FRAMES, MELS)
     patterns: Integers  # (ticks, 2 * pairs, BANDS): the pairs' cross-spectra, real parts and then imaginary ones
+    live_pairs: Booleans  # (ticks, pairs): both microphones were in use
     onsets: Floats  # (ticks, RANGES): the share of new sound, which is what a pattern would reach in free field
     levels: Floats  # (ticks, RANGES): power at the microphones, in bels
     floors: Floats  # (ticks, RANGES): the same for the steady noise
+
+    @classmethod
+    def joined(cls, parts: list["Heard"]) -> "Heard":
+        """Consecutive `parts` as one."""
+        return cls(*(np.concatenate(column) for column in zip(*(vars(part).values() for part in parts), strict=True)))
+
+    @property
+    def audible(self) -> Booleans:
+        """The ticks (ticks,) that hold more than steady noise. The networks need not hear the others."""
+        above: Booleans = (self.levels - self.floors).max(axis=1) > _AUDIBLE
+        return above
 
 
 class FrontEnd:
@@ -69,7 +82,8 @@ class FrontEnd:
         signal, self._tail = overlap_add(beam, self._tail)
         patterns = np.rint(PATTERN_SCALE * np.concatenate([cross.real, cross.imag], axis=1)).astype(np.int8)
         onsets, power, floors = (_by_tick_and_range(values) for values in (weights, power, floors))
-        return Heard(signal, log_mel(beam), patterns, onsets, np.log10(power + 1e-30), np.log10(floors))
+        live_pairs = np.tile(gains[self.pairs].all(axis=1), (len(patterns), 1))
+        return Heard(signal, log_mel(beam), patterns, live_pairs, onsets, np.log10(power + 1e-30), np.log10(floors))
 
 
 def _by_tick_and_range(values: Floats) -> Floats:

@@ -2,6 +2,8 @@
 
 import functools
 import os
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -41,13 +43,25 @@ def load_network(path: Path) -> Network:
     return Network(path)
 
 
-def from_hub(repository: str, file: str, remedy: str) -> Path:
-    """A file of the Hugging Face hub. Once it is cached, the network is not touched."""
+def hub_model(repository: str, file: str | None, remedy: str) -> Path:
+    """A model on the Hugging Face hub: `file`, or else the plainest .onnx. Once it is cached, no network is needed."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    import huggingface_hub
+    import huggingface_hub as hub
+
+    def plainest(files: Iterable[str]) -> str | None:
+        # Quantized and other variants add to the name.
+        return min((name for name in sorted(files) if name.endswith(".onnx")), key=len, default=None)
 
     try:
-        cached = huggingface_hub.try_to_load_from_cache(repository, file)
-        return Path(cached if isinstance(cached, str) else huggingface_hub.hf_hub_download(repository, file))
-    except (OSError, ValueError) as error:
-        raise LiveAibError(f"cannot download {file} from huggingface.co/{repository}; {remedy}") from error
+        if not file:
+            with suppress(OSError):
+                folder = Path(hub.snapshot_download(repository, local_files_only=True))
+                file = plainest(path.relative_to(folder).as_posix() for path in folder.rglob("*"))
+        if not (file := file or plainest(hub.list_repo_files(repository))):
+            raise LiveAibError(f"huggingface.co/{repository} holds no .onnx model; {remedy}")
+        cached = hub.try_to_load_from_cache(repository, file)
+        return Path(cached if isinstance(cached, str) else hub.hf_hub_download(repository, file))
+    except LiveAibError:
+        raise
+    except Exception as error:  # the hub's client lets its HTTP library's errors through
+        raise LiveAibError(f"cannot download {file or 'a model'} from huggingface.co/{repository}; {remedy}") from error

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from live_aib.engine.front_end import TICK, TICK_RATE
-from live_aib.engine.networks import from_hub, load_network
+from live_aib.engine.networks import hub_model, load_network
 from live_aib.errors import LiveAibError
 from live_aib.kernels.jit import Floats
 
@@ -58,7 +58,7 @@ def _mean_by_tick(ticks: int) -> Floats:
 
 def _model_path(model_dir: str) -> Path:
     if not model_dir:
-        return from_hub(REPOSITORY, f"onnx/{MODEL_FILE}", "go online once, or name its folder with --model-dir")
+        return hub_model(REPOSITORY, f"onnx/{MODEL_FILE}", "go online once, or name its folder with --model-dir")
     # The folder may hold the bare file or be a copy of the repository, with either precision.
     folder = Path(model_dir).expanduser()
     for path in (place / name for name in (MODEL_FILE, "model.onnx") for place in (folder, folder / "onnx")):

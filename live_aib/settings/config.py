@@ -32,8 +32,13 @@ def load_config(path: Path | str | None = None, overrides: Mapping[str, Mapping[
     tables = _read_toml(Path(path)) if path else {}
     _validate(tables, f" in {path}")
     for table, settings in (overrides or {}).items():
-        tables[table] = {**tables.get(table, {}), **settings}
+        tables[table] = {**tables.get(table, {}), **msgspec.to_builtins(dict(settings), enc_hook=_plain)}
     return _validate(tables, "")
+
+
+def engine_settings(settings: EngineSettings, changes: Mapping[str, object]) -> EngineSettings:
+    """`settings` with `changes` on top, checked as a file's would be."""
+    return load_config(None, {"engine": {**msgspec.structs.asdict(settings), **changes}}).engine
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
@@ -49,6 +54,11 @@ def _read_toml(path: Path) -> dict[str, Any]:
         raise LiveAibError(f"{path} is not UTF-8 text, which TOML must be; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
         raise LiveAibError(f"{path} is not valid TOML: {error}") from None
+
+
+def _plain(value: object) -> object:
+    """Paths and numpy's values, as a file of settings would give them."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def _validate(tables: Mapping[str, object], source: str) -> Config:

@@ -11,7 +11,7 @@ class EngineSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
 
     latency: Annotated[
         float,
-        Meta(ge=0.2, le=60, description="Seconds until every instant has a label. More delay costs less CPU."),
+        Meta(ge=0.4, le=60, description="Seconds until every instant has a label. More delay costs less CPU."),
     ] = 1.0
     speakers: Annotated[
         int | str,

@@ -1,0 +1,88 @@
+"""Who speaks in each tick, several at once included: a small network weighs all that is known about it."""
+
+import numpy as np
+
+from live_aib.engine.chunks import unit
+from live_aib.engine.front_end import RANGES
+from live_aib.engine.local_speakers import LONG, SHORT, VOTES
+from live_aib.engine.networks import MODELS, load_network
+from live_aib.engine.places import match_places
+from live_aib.engine.profiles import Profiles, likeness
+from live_aib.engine.realignment import anchor_costs, realign
+from live_aib.engine.rolling import Rolling
+from live_aib.engine.segmenter import SLOTS, SPEECH
+from live_aib.kernels.jit import Floats
+from live_aib.kernels.viterbi import kl_costs
+
+CONTEXT = 25  # ticks that the network should see on either side
+
+
+class Activity:
+    """The network treats every speaker alike, so it takes any number of them."""
+
+    def __init__(self) -> None:
+        self._network = load_network(MODELS / "activity.onnx")
+
+    def __call__(self, ticks: Rolling, first: int, end: int, profiles: Profiles, places: Floats) -> Floats:
+        """The probability (ticks, speakers) that each speaks, from the tick `first` to before `end`."""
+        return self._network(activity_features(ticks, first, end, profiles, places))
+
+
+def activity_features(ticks: Rolling, first: int, end: int, profiles: Profiles, places: Floats) -> Floats:
+    """The network's input (ticks, speakers, features). The local speakers of both tracks come first."""
+    local, voices, onsets, levels, floors, patterns, posteriors = (
+        ticks.rows(name, first, end)
+        for name in ("local", "voices", "onsets", "levels", "floors", "patterns", "posteriors")
+    )
+    live_pairs = ticks.rows("live_pairs", first, end)[-1]
+    count, pairs = len(profiles.speakers), int(live_pairs.sum())
+    places = places if pairs else places[:, :0]
+    voice_likeness, place_likeness = likeness(profiles.voices), likeness(places)
+    voice_fits = unit(voices) @ unit(profiles.voices).T
+    place_fits = (
+        match_places(patterns, places, live_pairs) if pairs else np.zeros((end - first, count, 2, RANGES), np.float32)
+    )
+    place_fit = place_fits[:, :, 0, 1:].mean(axis=2)
+    # Neighbours' places resemble each other; least squares shares the sound out among them.
+    place_shares = place_fit @ np.linalg.inv(place_likeness + 0.1 * np.eye(count, dtype=np.float32))
+
+    costs = (
+        kl_costs(posteriors, profiles.posteriors)
+        + anchor_costs(12 * voice_fits, voice_likeness)
+        + anchor_costs(100 * place_fit, place_likeness)
+    )
+    path, excess = realign(costs, local[:, SHORT, SPEECH])
+
+    of_ticks = [
+        local[:, :, :SLOTS].reshape(len(local), -1),
+        local[:, :, SLOTS:VOTES].reshape(len(local), -1),
+        np.minimum(local[:, LONG, VOTES], 1),
+        5 * onsets,
+        np.clip(levels - floors, -1, 4),
+        np.clip(levels.mean(axis=1) - profiles.level, -4, 2),
+        np.log(np.linalg.norm(voices, axis=1) + 1e-3),
+        np.full((len(local), 2), [pairs > 0, np.log1p(pairs)]),
+    ]
+    of_speakers = [
+        np.log(np.minimum(profiles.ticks, 600)),
+        np.linalg.norm(profiles.voices, axis=1),
+        np.linalg.norm(places, axis=1),
+        *((table - np.eye(count)).max(axis=1).clip(min=0) for table in (voice_likeness, place_likeness)),
+    ]
+    of_both = [
+        np.arcsinh(30 * place_fits).reshape(len(local), count, -1),
+        np.arcsinh(30 * place_shares),
+        place_fit / (onsets[:, 1:].mean(axis=1, keepdims=True) + 0.01),
+        voice_fits,
+        voice_fits - voice_fits.max(axis=1, keepdims=True),
+        path[:, None] == np.arange(count),
+        np.log1p(excess),
+    ]
+    shape = (len(local), count)
+    return np.dstack(
+        [_spread(np.column_stack(of_ticks)[:, None], shape), _spread(np.column_stack(of_speakers), shape), *of_both]
+    )
+
+
+def _spread(features: Floats, shape: tuple[int, int]) -> Floats:
+    return np.broadcast_to(features, (*shape, features.shape[-1]))

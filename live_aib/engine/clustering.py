@@ -1,0 +1,62 @@
+"""One round of re-clustering: aIB and sIB find pure clusters, and a rule decides how many people they are."""
+
+import numpy as np
+
+from live_aib.engine.counting import FINAL, LIVE, Judge, find_people
+from live_aib.engine.evidence import Evidence
+from live_aib.engine.memory import NOBODY, Memory
+from live_aib.engine.streams import relevance
+from live_aib.kernels import bottleneck
+from live_aib.kernels.jit import Floats, Integers
+from live_aib.settings.engine import EngineSettings
+
+_SPARE_CLUSTERS = 8
+_RECENT_GROUPS = 20  # stay single chunks
+_MOST_GROUPS, _FOLDED_GROUPS = 9, 6  # older ones, for each speaker
+_NMI_THRESHOLD, _MDL_DRAWS = 0.6, 2.0
+
+
+class Clustering:
+    """Re-clusters the groups of a `Memory`, and keeps their number bounded."""
+
+    def __init__(self, memory: Memory, settings: EngineSettings, judge: Judge) -> None:
+        self._memory, self._rule, self._judge = memory, settings.count_rule, judge
+        self._fewest, most = settings.head_count()
+        self._most = most or np.inf
+        self._joint: Floats = np.zeros((0, 0))
+
+    def find_people(self, final: bool) -> Integers:
+        """The person (groups,) behind each group, from 0, or NOBODY."""
+        memory = self._memory
+        products = memory.products()
+        self._joint = joint = relevance(memory, products)
+        merges, _ = bottleneck.agglomerate(joint)
+        fewest = self._fewest if final else 1  # until the end, some of the people may not have spoken
+        if self._rule == "same-person":
+            count = 2 * max(fewest, len(set(memory.owners.tolist()))) + _SPARE_CLUSTERS
+        else:
+            by_nmi = self._rule == "nmi"
+            rule, value = (
+                (bottleneck.clusters_by_nmi, _NMI_THRESHOLD) if by_nmi else (bottleneck.clusters_by_mdl, _MDL_DRAWS)
+            )
+            count = int(np.clip(rule(joint, merges, value), fewest, self._most))
+        labels = bottleneck.refine(joint, bottleneck.partition(merges, len(joint), count))
+        if self._rule != "same-person":
+            return labels
+        evidence, caution = Evidence.gather(memory, products), FINAL if final else LIVE
+        return find_people(evidence, labels, memory.owners, self._judge, caution, (fewest, self._most))
+
+    def fold(self) -> None:
+        """After `find_people`, let aIB fold each speaker's older groups into a few, so that rounds cost the same all day."""
+        memory = self._memory
+        targets, older = np.arange(len(memory)), memory.owners[:-_RECENT_GROUPS]
+        for owner in np.flatnonzero(np.bincount(older + 1) > _MOST_GROUPS) - 1:
+            groups = np.flatnonzero(older == owner)
+            if owner == NOBODY:
+                targets[groups[:-_FOLDED_GROUPS]] = NOBODY
+            else:
+                merges, _ = bottleneck.agglomerate(self._joint[groups], clusters=_FOLDED_GROUPS)
+                labels = bottleneck.partition(merges, len(groups), _FOLDED_GROUPS)
+                targets[groups] = groups[np.unique(labels, return_index=True)[1]][labels]
+        if (targets != np.arange(len(memory))).any():
+            memory.fold(np.unique(np.append(targets, NOBODY), return_inverse=True)[1][:-1] - 1)

@@ -1,0 +1,96 @@
+"""From pure clusters to people, by two small networks fitted on simulated meetings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from live_aib.engine.evidence import Evidence
+from live_aib.engine.memory import NOBODY, membership
+from live_aib.engine.networks import MODELS, load_network
+from live_aib.kernels.jit import Floats, Integers
+
+
+@dataclass(frozen=True)
+class Caution:
+    """Log odds that it takes to change what was published."""
+
+    to_announce: float
+    to_merge: float
+    to_be_somebody: float
+    least_ticks: int
+
+
+LIVE = Caution(to_announce=1.5, to_merge=1.5, to_be_somebody=1.0, least_ticks=8)
+FINAL = Caution(to_announce=0.5, to_merge=0.0, to_be_somebody=0.5, least_ticks=8)
+_SURE = 4.0  # log odds at which several merges are made in one step
+
+
+class Judge:
+    """Log odds on clusters."""
+
+    def __init__(self) -> None:
+        self._same_person = load_network(MODELS / "same_person.onnx")
+        self._somebody = load_network(MODELS / "somebody.onnx")
+
+    def same_person(self, evidence: Evidence, smaller: Integers, larger: Integers) -> Floats:
+        """That the clusters `smaller` (pairs,) and `larger` (pairs,) are one person."""
+        odds = self._same_person(evidence.of_pairs(smaller, larger))[:, 0]
+        return odds + _voice_model_odds(evidence, smaller, larger)
+
+    def somebody(self, evidence: Evidence, labels: Integers) -> Floats:
+        """That each cluster is one person's speech, and neither a noise nor a blend."""
+        return self._somebody(evidence.of_clusters)[:, 0]
+
+
+def find_people(
+    evidence: Evidence,
+    labels: Integers,
+    owners: Integers,
+    judge: Judge,
+    caution: Caution,
+    head_count: tuple[int, float],
+) -> Integers:
+    """Merge the clusters `labels` (groups,) into people, numbered from 0. A group that is no person's gets NOBODY.
+
+    `evidence` is on the groups and `owners` (groups,) holds their published speakers.
+    """
+    fewest, most = head_count
+    owned = membership(owners + 1, owners.max() + 2).T * evidence.ticks[:, None]
+    step = labels
+    while True:
+        evidence, owned = evidence.pooled(step), membership(step) @ owned
+        count, ticks = len(owned), evidence.ticks
+        # A cluster stands for a published speaker if it holds more of their speech than any other does.
+        known = np.isin(np.arange(count), owned.argmax(axis=0)[1:][owned[:, 1:].any(axis=0)])
+        doubt = np.where(known, -caution.to_be_somebody, caution.to_be_somebody)
+        people = (judge.somebody(evidence, labels) > doubt) & (known | (ticks >= caution.least_ticks))
+        order = np.argsort(ticks, kind="stable")
+        smaller, larger = (order[index] for index in np.triu_indices(count, 1))
+        if not len(smaller):
+            break
+        odds = judge.same_person(evidence, smaller, larger)
+        odds += np.where(known[smaller] & known[larger], -caution.to_merge, caution.to_announce)
+        both = people[smaller] & people[larger]
+        if people.sum() <= fewest and fewest > 1:
+            odds[both] = -np.inf
+        if odds.max() <= 0 and people.sum() > most:
+            odds[np.where(both, odds, -np.inf).argmax()] = _SURE
+        if odds.max() <= 0:
+            break
+        step = _merge_step(count, smaller, larger, odds)
+        labels = step[labels]
+    return np.where(people, np.cumsum(people) - 1, NOBODY)[labels]
+
+
+def _merge_step(count: int, smaller: Integers, larger: Integers, odds: Floats) -> Integers:
+    """Labels that merge the likeliest pair, and every other sure pair that shares no cluster with a likelier one."""
+    targets, used = np.arange(count), set()
+    for pair in np.argsort(-odds, kind="stable")[: max(1, np.sum(odds > _SURE))]:
+        if not {smaller[pair], larger[pair]} & used:
+            targets[smaller[pair]] = larger[pair]
+            used |= {smaller[pair], larger[pair]}
+    return np.unique(targets, return_inverse=True)[1]
+
+
+def _voice_model_odds(evidence: Evidence, smaller: Integers, larger: Integers) -> Floats | float:
+    return 0.0

@@ -1,0 +1,89 @@
+"""The evidence on which clusters are judged: is this somebody, and are these two the same person?"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from live_aib.engine.front_end import TICK_RATE
+from live_aib.engine.memory import Memory, membership
+from live_aib.engine.streams import cosines
+from live_aib.kernels.jit import Floats, Integers
+
+VIEWS = ("voice", "adapted", "place")
+_TICKS, _SIZES, _TIME, _TIME_SQUARED, _HEARD, _COVERED = range(6)  # columns of the totals; the traits follow
+_USUAL_SPREAD = np.array([[0.5], [0.3], [0.6]])  # stands in, for each view, until a cluster has several chunks
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Sums over the chunks of some clusters, and over pairs of them."""
+
+    products: Floats  # (views, clusters, clusters), VIEWS first
+    links: Floats  # (4, clusters, clusters), from `Memory.local_evidence`
+    nearest_places: Floats  # (clusters, clusters): the cosine of their two most similar parts
+    totals: Floats  # (clusters, columns)
+    session: Floats  # what holds for all: the number of microphone pairs, and how alike any two chunks are
+
+    @classmethod
+    def gather(cls, memory: Memory, products: dict[str, Floats]) -> "Evidence":
+        """The evidence on the groups of `memory`, given the inner `products` of each view."""
+        links, heard = memory.local_evidence()
+        sums, stacked = memory.sums, np.array(list(products.values()), np.float64)
+        traits = sums["traits"] - np.outer(sums["ticks"], [0, 0, memory.speech_level(), 0])
+        totals = np.column_stack([sums["ticks"], sums["sizes"], sums["time"], sums["time²"], heard, traits])
+        pairs = memory.live_pairs
+        session = [pairs > 0, np.log1p(pairs), *stacked[: len(VIEWS)].sum(axis=(1, 2)) / sums["ticks"].sum() ** 2]
+        return cls(
+            stacked, links, cosines(products["place"]), totals, np.array([*session, np.log(sums["ticks"].sum())])
+        )
+
+    def pooled(self, labels: Integers) -> "Evidence":
+        """The evidence on the unions of the clusters that share a label. Labels count from 0."""
+        pool, order = membership(labels).astype(np.float64), np.argsort(labels, kind="stable")
+        starts = np.searchsorted(labels[order], np.arange(len(pool)))
+        nearest = np.maximum.reduceat(np.maximum.reduceat(self.nearest_places[order], starts)[:, order], starts, axis=1)
+        return Evidence(
+            pool @ self.products @ pool.T, pool @ self.links @ pool.T, nearest, pool @ self.totals, self.session
+        )
+
+    @property
+    def ticks(self) -> Floats:
+        """How much speech each cluster has."""
+        return self.totals[:, _TICKS]
+
+    @cached_property
+    def likeness(self) -> Floats:
+        """The mean cosine (views, clusters, clusters) between a chunk of one cluster and a chunk of the other."""
+        mean: Floats = self.products / np.outer(self.ticks, self.ticks)
+        return mean
+
+    @cached_property
+    def of_clusters(self) -> Floats:
+        """Features (clusters, features) for "is this somebody?"."""
+        ticks, sizes, heard, covered = self.totals[:, [_TICKS, _SIZES, _HEARD, _COVERED]].T
+        own = np.diagonal(self.products[: len(VIEWS)], axis1=1, axis2=2)
+        coherence = (own - sizes + TICK_RATE**2 * _USUAL_SPREAD) / (ticks**2 - sizes + TICK_RATE**2)
+        others = self.likeness[: len(VIEWS)] - 2 * np.eye(len(ticks))
+        rivals = others.max(axis=2).clip(min=0)
+        traits = self.totals[:, _COVERED + 1 :].T / ticks
+        session = np.repeat(self.session[:, None], len(ticks), axis=1)
+        sizing = [np.log(ticks), sizes / ticks, (heard + 2) / (covered + 2.5), np.minimum(1, covered / TICK_RATE)]
+        return np.concatenate([sizing, traits, coherence, rivals, session]).T
+
+    def of_pairs(self, smaller: Integers, larger: Integers) -> Floats:
+        """Features (pairs, features) for "are these two the same person?"."""
+        products = self.products[: len(VIEWS)]
+        time = self.totals[:, _TIME] / self.ticks
+        spread = np.sqrt(np.maximum(0, self.totals[:, _TIME_SQUARED] / self.ticks - time**2)) + 3 * TICK_RATE
+        apart = np.abs(time[:, None] - time) / (spread[:, None] + spread)  # one may have ended when the other began
+        tables = [
+            cosines(products),
+            self.likeness[: len(VIEWS)],
+            np.log1p(self.links),
+            [np.log1p(apart), self.nearest_places],
+        ]
+        between = np.concatenate(tables)[:, smaller, larger].T
+        return np.concatenate(
+            [between, self.of_clusters[smaller, : -len(self.session)], self.of_clusters[larger]], axis=1
+        )

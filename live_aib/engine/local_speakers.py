@@ -1,0 +1,58 @@
+"""Joins the segmentation model's overlapping windows into continuous tracks of local speakers."""
+
+from collections.abc import Callable
+from itertools import permutations
+
+import numpy as np
+
+from live_aib.engine.front_end import TICK_RATE
+from live_aib.engine.rolling import Rolling
+from live_aib.engine.segmenter import LONG_WINDOW, SHORT_WINDOW, SLOTS
+from live_aib.kernels.jit import Floats
+
+WINDOWS = (SHORT_WINDOW, LONG_WINDOW)
+SHORT, LONG = range(len(WINDOWS))
+VOTES = SLOTS + 2  # the column after the segmenter's: the total weight of the windows that covered a tick
+LONG_STEP = 5 * TICK_RATE
+
+Segment = Callable[[int, int], Floats]  # from a window's first tick and its end to the segmenter's output
+
+_ORDERS = np.array(list(permutations(range(SLOTS))))
+
+
+def no_votes(ticks: int) -> Floats:
+    """The `local` column of new ticks: (ticks, len(WINDOWS), VOTES + 1), each track the mean of its windows."""
+    return np.zeros((ticks, len(WINDOWS), VOTES + 1), np.float32)
+
+
+class LocalSpeakers:
+    """A slot holds one voice for as long as a window can hear both of its turns; later it may hold another."""
+
+    def __init__(self, ticks: Rolling, segment: Segment) -> None:
+        self._ticks, self._segment = ticks, segment
+        self._ends = [0] * len(WINDOWS)
+
+    def update(self, last: bool = False) -> None:
+        """Cover the newest ticks with a short window, and with a long one when that is due or this is the `last`."""
+        self._cover(SHORT)
+        if last or self._ticks.end // LONG_STEP > self._ends[LONG] // LONG_STEP:
+            self._cover(LONG)
+
+    def _cover(self, track: int) -> None:
+        ticks, end = self._ticks, self._ticks.end
+        if end == self._ends[track]:
+            return
+        first, news = max(0, end - WINDOWS[track]), max(0, self._ends[track] - TICK_RATE // 2)
+        self._ends[track] = end
+        means = ticks.rows("local", first, end)[:, track]
+        if not ticks.rows("audible", news, end).any():
+            means[:, VOTES] = np.maximum(means[:, VOTES], 1)
+            return
+        window = self._segment(first, end)
+        agreement = (means[:, :SLOTS] * means[:, VOTES:]).T @ window[:, :SLOTS]
+        order = _ORDERS[agreement[np.arange(SLOTS), _ORDERS].sum(axis=1).argmax()]
+        window = np.concatenate([window[:, order], window[:, SLOTS:]], axis=1)
+        to_edge = np.minimum(np.arange(len(window)), np.arange(len(window))[::-1])
+        weights = np.minimum(1, 0.2 + to_edge / TICK_RATE)[:, None]  # near its edges a window lacks context
+        means[:, VOTES:] += weights
+        means[:, :VOTES] += (window - means[:, :VOTES]) * weights / means[:, VOTES:]
