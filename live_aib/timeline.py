@@ -56,8 +56,9 @@ class Timeline:
 
     @property
     def speakers(self) -> list[str]:
-        """The speakers' ids, in order of appearance."""
-        return list(self.talk_times)
+        """The speakers' ids, in order of appearance. Once it is finished, only those who have a turn."""
+        heard = {turn.speaker for turn in self._turns.values()} if self.finished else self.talk_times
+        return [speaker for speaker in self.talk_times if speaker in heard]
 
     @property
     def speaking(self) -> list[str]:
