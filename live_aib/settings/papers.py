@@ -40,6 +40,10 @@ class PaperSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         float,
         Meta(ge=0, le=1, description="Share of the information that the speakers must keep. 0: the estimated one."),
     ] = 0.0
+    mdl_draws: Annotated[
+        float,
+        Meta(ge=0, le=1e6, description="How many independent frames a chunk is worth to MDL. 0: the estimated number."),
+    ] = 0.0
     sequential: Annotated[
         bool,
         Meta(description='Whether "multistream" refines its clusters with the sequential Information Bottleneck.'),
