@@ -1,6 +1,7 @@
 """Finding and running ONNX models."""
 
 import functools
+import logging
 import os
 from collections.abc import Iterable
 from contextlib import suppress
@@ -59,8 +60,10 @@ def hub_model(repository: str, file: str | None, remedy: str) -> Path:
                 file = plainest(path.relative_to(folder).as_posix() for path in folder.rglob("*"))
         if not (file := file or plainest(hub.list_repo_files(repository))):
             raise LiveAibError(f"huggingface.co/{repository} holds no .onnx model; {remedy}")
-        cached = hub.try_to_load_from_cache(repository, file)
-        return Path(cached if isinstance(cached, str) else hub.hf_hub_download(repository, file))
+        if isinstance(cached := hub.try_to_load_from_cache(repository, file), str):
+            return Path(cached)
+        logging.getLogger(__name__).info("Downloading %s from huggingface.co/%s, once", file, repository)
+        return Path(hub.hf_hub_download(repository, file))
     except LiveAibError:
         raise
     except Exception as error:  # the hub's client lets its HTTP library's errors through

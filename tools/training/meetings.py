@@ -5,11 +5,12 @@ from pathlib import Path
 import numpy as np
 import soundfile
 import soxr
-from scipy.signal import butter, lfilter, oaconvolve
+from scipy.signal import lfilter, oaconvolve
 
 from live_aib.kernels.jit import Floats
 from live_aib.kernels.spectra import RATE
 from tools.bench.simulate import Scene, Turn, read_mono, read_turns, unit_power, without_pauses
+from tools.training.noises import draw_noise
 from tools.training.rooms import Room, draw_array
 
 MEASURED_ROOM = "rooms/SmallRoom1"  # the other measured rooms are left to the development meetings
@@ -28,6 +29,9 @@ class MeetingMaker:
         """Audio (samples, microphones) and its turns."""
         rng, length = np.random.default_rng(seed), int(minutes * 60 * RATE)
         turns, lively, array = self._draw_turns(minutes, rng), rng.random() < 0.5, draw_array(rng)
+        quiet = rng.uniform(15, 50) * (rng.random() < 0.3)  # seconds before anybody speaks
+        turns = [(start + quiet, min(end + quiet, minutes * 60), who) for start, end, who in turns]
+        turns = [turn for turn in turns if turn[0] < minutes * 60 - 0.2]
         count, room = 1 + max(who for *_, who in turns), Room(array, rng)
         chairs = max(10, count + 5)
         seats = [
@@ -61,10 +65,12 @@ class MeetingMaker:
             _add(mix, dry * 10 ** ((loudness[who] + rng.uniform(-3, 3)) / 20), response, start)
 
         level = mix.std()
-        for _ in range(int(lively * rng.integers(10) * minutes)):
+        moments = rng.uniform(0, minutes * 60 - 1, int(lively * rng.integers(8) * minutes))
+        for moment in [*moments, *rng.uniform(0, quiet, int(quiet / 3))]:
             seat = rng.integers(count + 1)
             response = measured[seat] if measured else room.response(seats[seat])
-            _add(mix, _clatter(rng) * 10 ** (rng.uniform(-15, 3) / 20), response, rng.uniform(0, minutes * 60 - 1))
+            noise = draw_noise([*voices, passer_by][seat], rng)
+            _add(mix, noise * 10 ** (rng.uniform(-15, 3) / 20), response, moment)
         for _ in range(int(lively * rng.integers(4) * minutes)):  # faint talk from next door is not the meeting's
             murmur = passer_by[rng.integers(len(passer_by) - 5 * RATE) :][: int(rng.uniform(0.3, 5) * RATE)]
             response = measured[-1] if measured else room.response(room.seat(rng.random(), 4))
@@ -129,14 +135,3 @@ def _enliven(dry: Floats, rng: np.random.Generator) -> Floats:
         first = rng.integers(RATE // 3, len(dry) - RATE)
         changed[first : first + int(rng.uniform(0.15, 0.7) * RATE)] *= 0.01
     return changed
-
-
-def _clatter(rng: np.random.Generator) -> Floats:
-    """Knocks, clicks or rustling: a few bursts of coloured noise."""
-    length = int(rng.uniform(0.3, 3) * RATE)
-    hits = np.zeros(length)
-    hits[rng.integers(length, size=rng.integers(1, 16))] = 1
-    envelope = lfilter([1], [1, -np.exp(-1 / (RATE * 10 ** rng.uniform(-2.3, -0.6)))], hits)
-    low = 10 ** rng.uniform(1.8, 3.3)
-    colour = butter(1, [low, min(7800, low * rng.uniform(2, 30))], "bandpass", fs=RATE)
-    return unit_power(lfilter(*colour, envelope * rng.standard_normal(length)))

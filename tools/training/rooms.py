@@ -27,7 +27,7 @@ def draw_array(rng: np.random.Generator) -> Floats:
         (6, 0.04, 0.06),
         (8, 0.07, 0.12),
     ]
-    count, least, most = shapes[rng.choice(len(shapes), p=[0.27, 0.13, 0.03, 0.22, 0.07, 0.05, 0.23])]
+    count, least, most = shapes[rng.choice(len(shapes), p=[0.34, 0.12, 0.03, 0.21, 0.07, 0.04, 0.19])]
     radius = rng.uniform(least, most)
     if count == 4 and rng.random() < 0.12:
         return np.outer(np.linspace(-radius, radius, count), [1, 0, 0])
