@@ -48,10 +48,10 @@ def _json(timeline: Timeline, title: str) -> str:
             {
                 "speaker": speaker,
                 "name": timeline.names.get(speaker),
-                "talk_time": round(seconds, 3),
+                "talk_time": round(timeline.talk_times[speaker], 3),
                 "bearing": timeline.bearings.get(speaker),
             }
-            for speaker, seconds in timeline.talk_times.items()
+            for speaker in timeline.speakers
         ],
         "turns": [
             {

@@ -16,6 +16,8 @@ from live_aib.errors import LiveAibError
 
 MAX_MEGABYTES = 200  # eight hours with word times are about 15
 
+_PAUSE_SECONDS, _PHRASE_SECONDS = 1.5, 7.0
+_SENTENCE_ENDS = tuple(".?!\u3002\uff1f\uff01")
 _TAG = re.compile(r"</?(?:[bciuv]|font|lang|ruby|rt)(?:[. ][^<>]{0,1000})?>", re.IGNORECASE)
 _VOICE_TAG = re.compile(r"</?v(?:[. ][^<>]{0,1000})?>")
 _WORD_TIME = re.compile(r"<((?:\d{1,4}:)?\d\d:\d\d\.\d{3})>")
@@ -129,6 +131,8 @@ def _json_segments(document: Any) -> list[Stretch]:
     if key is None:
         raise ValueError('it has no "segments", "transcription", "chunks" or "words"; ask the recogniser for times')
     segments = [_segment(node, f"entry {number} of {key}") for number, node in enumerate(_nodes(lists[key]), 1)]
+    if key == "words" or (key == "chunks" and not any(" " in chunk.text.strip() for chunk in segments)):
+        return _phrases(segments)
     if key == "segments" and segments and lists.get("words"):  # OpenAI's service lists the words apart
         index = 0
         for word in _words(_nodes(lists["words"])):
@@ -136,6 +140,22 @@ def _json_segments(document: Any) -> list[Stretch]:
                 index += 1
             segments[index].words.append(word)
     return segments
+
+
+def _phrases(words: list[Stretch]) -> list[Stretch]:
+    """Segments for a transcript that has only words. One ends with a sentence, at a pause, or when it gets long."""
+    runs: list[list[Stretch]] = []
+    for word in words:
+        if (
+            not runs
+            or runs[-1][-1].text.rstrip().endswith(_SENTENCE_ENDS)
+            or word.start - runs[-1][-1].end > _PAUSE_SECONDS
+            or word.start - runs[-1][0].start > _PHRASE_SECONDS
+        ):
+            runs.append([])
+        runs[-1].append(word)
+    space = "" if any(word.text.startswith(" ") for word in words) else " "  # unless the words bring their own
+    return [Stretch(run[0].start, run[-1].end, space.join(word.text for word in run), words=run) for run in runs]
 
 
 def _nodes(value: object) -> list[dict[str, Any]]:

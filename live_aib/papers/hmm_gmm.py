@@ -79,7 +79,7 @@ class _Hmm:
     def _try(self, a: int, b: int, own_a: Booleans, own_b: Booleans) -> tuple[float, int, int, Voice]:
         """The modified BIC: one voice against two with as many parameters, so that no penalty is left to tune."""
         both = own_a | own_b
-        voice = self._mixtures.refit(pooled(self.voices[a], self.voices[b], own_a.sum() / both.sum()), both)
+        voice = self._mixtures.refit(pooled(self.voices[a], self.voices[b]), both)
         apart = self._scores[a][own_a].sum() + self._scores[b][own_b].sum()
         return float(self._mixtures.log_likelihoods(voice, both).sum() - apart), a, b, voice
 

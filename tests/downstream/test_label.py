@@ -56,6 +56,11 @@ def test_a_segment_is_cut_where_the_speaker_changes(label, kind):
     assert label(WORD_TIMED[kind], names={"S1": "Ada"}) == "[00:00:01] Ada: Shall we,\n\n[00:00:04] S2: Zoë, not go?\n"
 
 
+def test_bare_words_become_cues_of_several(label):
+    cues = pysubs2.SSAFile.from_string(label(json.dumps({"words": TRIMMED}), ".srt"))
+    assert [cue.text for cue in cues] == ["S1: Shall we", "S2: Zoë not go"]
+
+
 def test_json_keeps_everything_and_gains_speakers(label):
     labelled = json.loads(label(WORD_TIMED["whisper"], ".json", {"S1": "Ada"}))
     (segment,) = labelled["segments"]

@@ -90,9 +90,8 @@ def losses(network: ActivityNetwork, shapes: list[Tensor], steps: int) -> Iterat
             batch = examples[
                 torch.randint(len(examples), (BATCH_CELLS // 2 // examples[0, ..., 0].numel() + 1,))
             ].float()
-            with torch.autocast("cpu", torch.bfloat16):
-                odds = network(batch[..., :-1])
-            total = total + functional.binary_cross_entropy_with_logits(odds.float(), batch[..., -1]) / 2
+            odds = network(batch[..., :-1])
+            total = total + functional.binary_cross_entropy_with_logits(odds, batch[..., -1]) / 2
         yield total
 
 

@@ -14,7 +14,7 @@ from live_aib.engine.voice import CONTEXT, DIMENSIONS
 from live_aib.kernels.features import MELS
 from tools.training.networks import export, fit
 
-BATCH = 128
+BATCH = 64
 
 
 def _layer(inputs: int, outputs: int, kernel: tuple[int, int], **options: tuple[int, int]) -> nn.Module:
@@ -46,7 +46,7 @@ class VoiceNetwork(nn.Module):
         x = self.patches(torch.stack([shape, change.clamp(-6, 6)], 3).permute(0, 3, 1, 2))
         x = self.frames(x.permute(0, 2, 3, 1).flatten(2)[:, :, None].permute(0, 3, 1, 2))
         x = x[:, :, 1:-1] + self.near(x)
-        x = self.ticks(x[:, :, 3:-3] + self.far(x))[..., 0].transpose(1, 2).float()
+        x = self.ticks(x[:, :, 3:-3] + self.far(x))[..., 0].transpose(1, 2)
         return x[..., 1:] * x[..., :1].sigmoid()
 
 
@@ -85,9 +85,7 @@ def losses(network: VoiceNetwork, centres: Tensor, corpus: Corpus, steps: int) -
     """Additive-margin softmax over the talkers, the margin growing during the first third."""
     for step in range(steps):
         mel, talkers = corpus.draw(BATCH, CONTEXT + TICK_FRAMES * (8, 12, 16)[step % 3])
-        with torch.autocast("cpu", torch.bfloat16):
-            voices = network(mel).sum(1)
-        cosines = functional.normalize(voices) @ functional.normalize(centres).T
+        cosines = functional.normalize(network(mel).sum(1)) @ functional.normalize(centres).T
         margins = 0.15 * min(1, 3 * step / steps) * functional.one_hot(talkers, corpus.talkers)
         yield functional.cross_entropy(24 * (cosines - margins), talkers)
 
@@ -101,7 +99,7 @@ def main() -> None:
     torch.manual_seed(0)
     corpus, network = Corpus(args.corpus), VoiceNetwork().to(memory_format=torch.channels_last)
     centres = nn.Parameter(0.05 * torch.randn(corpus.talkers, DIMENSIONS))
-    fit([*network.parameters(), centres], losses(network, centres, corpus, args.steps), args.steps, 4e-3, 0.1)
+    fit([*network.parameters(), centres], losses(network, centres, corpus, args.steps), args.steps, 3e-3, 0.1)
     export(network, torch.zeros(1, CONTEXT + 10 * TICK_FRAMES, MELS), {1: "frames"}, args.out)
 
 

@@ -38,7 +38,7 @@ function draw() {
   $("window").style.width = `${(100 * view.span) / extent()}%`;
   setText("range", `${clock(view.from)} to ${clock(view.from + view.span)}`);
   setText("play", player.playing ? "Pause" : "Play");
-  if (selected()) setText("selection", describe(selected()));
+  setText("selection", selected() ? describe(selected()) : "Click a turn, or use the arrow keys");
   $("follow").ariaPressed = following;
   if (player.playing) keepPlayheadInView();
   if (fading || player.playing) refresh();

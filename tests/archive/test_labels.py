@@ -1,0 +1,58 @@
+import pytest
+
+from live_aib.archive.labels import Label, read_rttm, read_uem
+from live_aib.errors import LiveAibError
+
+RTTM = "SPEAKER a 1 0.5 2 <NA> <NA> Zoë <NA> <NA>\nSPEAKER b 1 3 1.25 <NA> <NA> Bo <NA> <NA>\n"
+TURNS = {"a": [Label(0.5, 2.5, "Zoë")], "b": [Label(3, 4.25, "Bo")]}
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        RTTM.encode(),
+        RTTM.encode("utf-8-sig"),
+        RTTM.encode("utf-16"),
+        RTTM.encode("utf-16-be"),
+        RTTM.replace("\n", "\r\n").encode(),
+        RTTM.replace("\n", "\r").encode(),
+        RTTM.replace(" ", "\t").rstrip().encode(),
+        RTTM.replace(" <NA>\n", "\n").encode(),
+        RTTM.replace(" <NA> <NA>\n", "\n").encode(),
+        b"".join(line.encode("utf-8-sig") for line in RTTM.splitlines(keepends=True)),
+        f";; note\n\nSPKR-INFO a 1 <NA> <NA> <NA> unknown Zoë <NA> <NA>\n{RTTM}\n".encode(),
+    ],
+)
+def test_rttm_as_people_save_it(tmp_path, data):
+    (tmp_path / "x.rttm").write_bytes(data)
+    assert read_rttm(tmp_path / "x.rttm") == TURNS
+
+
+def test_names_with_spaces_stay_apart(tmp_path):
+    (tmp_path / "x.rttm").write_text("".join(f"SPEAKER a 1 0 1 <NA> <NA> Speaker {n} <NA> <NA>\n" for n in (1, 2)))
+    assert [turn.speaker for turn in read_rttm(tmp_path / "x.rttm")["a"]] == ["Speaker 1", "Speaker 2"]
+
+
+@pytest.mark.parametrize(
+    ("read", "line"),
+    [
+        (read_rttm, "SPEAKER a 1 0,5 2 <NA> <NA> A <NA> <NA>"),
+        (read_rttm, "SPEAKER a 1 nan 2 <NA> <NA> A <NA> <NA>"),
+        (read_rttm, "SPEAKER a 1 1 -2 <NA> <NA> A <NA> <NA>"),
+        (read_rttm, "SPEAKER a 1 1 2"),
+        (read_rttm, "SPEAKER my meeting 1 0.5 2 <NA> <NA> A <NA> <NA>"),
+        (read_rttm, "start,end,speaker"),
+        (read_uem, "a 1 5"),
+        (read_uem, "a 1 5 2"),
+    ],
+)
+def test_a_bad_line_is_named(tmp_path, read, line):
+    (tmp_path / "x").write_text(f"# first\n{line}\n")
+    with pytest.raises(LiveAibError, match="x, line 2"):
+        read(tmp_path / "x")
+
+
+def test_a_legacy_encoding_is_named(tmp_path):
+    (tmp_path / "x.rttm").write_text(RTTM, encoding="cp1252")
+    with pytest.raises(LiveAibError, match="UTF-8"):
+        read_rttm(tmp_path / "x.rttm")

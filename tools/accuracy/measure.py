@@ -1,0 +1,57 @@
+"""Run the engine over labelled meetings (NAME.flac beside NAME.rttm) and print its accuracy as a Markdown table."""
+
+import argparse
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from live_aib import Diarizer
+from live_aib.archive.labels import Label, read_rttm
+from live_aib.audio.files import Recording
+from tools.accuracy.figures import Figures, by_group, exact_counts, percent, print_header, print_row
+
+
+def labelled_meetings(paths: list[Path]) -> Iterator[tuple[Path, list[Label]]]:
+    """The recordings among `paths`, and in those that are folders, each with its reference."""
+    for path in paths:
+        for audio in sorted(path.glob("*.flac")) if path.is_dir() else [path]:
+            yield audio, [label for labels in read_rttm(audio.with_suffix(".rttm")).values() for label in labels]
+
+
+def report(name: str, meetings: list[Figures]) -> None:
+    waits, final = np.concatenate([one.waits for one in meetings]), [one.final for one in meetings]
+    print_row(
+        name,
+        percent(one.live for one in meetings),
+        percent(final),
+        *(percent(final, part) for part in ("missed", "false_alarm", "confusion")),
+        exact_counts(meetings),
+        f"{np.median(waits):.1f} s",
+        f"{np.sum(waits <= 3)} of {len(waits)}",
+        f"{sum(one.announced - one.found for one in meetings)} of {sum(one.announced for one in meetings)}",
+        f"{100 * np.mean([one.withdrawn for one in meetings]):.1f}",
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("meetings", type=Path, nargs="+", help="recordings, or folders of them")
+    parser.add_argument("--set", action="append", default=[], metavar="TOML", help="an engine setting: latency=5")
+    args = parser.parse_args()
+    settings, meetings = tomllib.loads("\n".join(args.set)), {}
+    errors = ("live", "final", "missed", "false", "confused", "count exact")
+    print_header("meetings", *errors, "median wait", "within 3 s", "speakers withdrawn", "relabelled")
+    for path, reference in labelled_meetings(args.meetings):
+        with Recording([str(path)]) as recording:
+            diarizer = Diarizer(recording.channels, recording.rate, **settings)
+            events = [event for block in recording.blocks() for event in diarizer.push(block)] + diarizer.flush()
+        meetings[path.stem] = Figures.of(reference, events)
+        report(path.stem, [meetings[path.stem]])
+    for group, members in by_group(meetings).items():
+        report(f"**{group}**", members)
+
+
+if __name__ == "__main__":
+    main()
