@@ -7,7 +7,7 @@ from live_aib.engine.front_end import RANGES
 from live_aib.engine.local_speakers import LONG, SHORT, VOTES
 from live_aib.engine.networks import MODELS, load_network
 from live_aib.engine.places import match_places
-from live_aib.engine.profiles import Profiles, likeness
+from live_aib.engine.profiles import Profiles, lead, likeness
 from live_aib.engine.realignment import anchor_costs, realign
 from live_aib.engine.rolling import Rolling
 from live_aib.engine.segmenter import SLOTS, SPEECH
@@ -15,6 +15,8 @@ from live_aib.kernels.jit import Floats
 from live_aib.kernels.viterbi import kl_costs
 
 CONTEXT = 25  # ticks that the network should see on either side
+COUNTS = 3  # the network also tells whether at least one, two and three people speak
+_PROOF = 0.15  # the least probability at which a speaker is named
 
 
 class Activity:
@@ -24,8 +26,17 @@ class Activity:
         self._network = load_network(MODELS / "activity.onnx")
 
     def __call__(self, ticks: Rolling, first: int, end: int, profiles: Profiles, places: Floats) -> Floats:
-        """The probability (ticks, speakers) that each speaks, from the tick `first` to before `end`."""
+        """Probabilities (ticks, speakers + COUNTS) from the tick `first` to before `end`: who speaks, and how many."""
         return self._network(activity_features(ticks, first, end, profiles, places))
+
+
+def margins(probabilities: Floats) -> Floats:
+    """What naming each speaker gains (ticks, speakers). When somebody surely speaks, a good guess beats silence."""
+    shares, at_least = probabilities[:, :-COUNTS], probabilities[:, -COUNTS:]
+    ranks = np.argsort(np.argsort(-shares, axis=1, kind="stable"), axis=1)
+    needed = np.take_along_axis(np.pad(at_least, ((0, 0), (0, 1))), np.minimum(ranks, COUNTS), axis=1)
+    gains: Floats = shares - np.clip(1 - needed, _PROOF, 0.5)
+    return gains
 
 
 def activity_features(ticks: Rolling, first: int, end: int, profiles: Profiles, places: Floats) -> Floats:
@@ -53,6 +64,8 @@ def activity_features(ticks: Rolling, first: int, end: int, profiles: Profiles, 
     )
     path, excess = realign(costs, local[:, SHORT, SPEECH])
 
+    verdicts = profiles.chunk_verdicts(first, end)
+
     of_ticks = [
         local[:, :, :SLOTS].reshape(len(local), -1),
         local[:, :, SLOTS:VOTES].reshape(len(local), -1),
@@ -74,7 +87,8 @@ def activity_features(ticks: Rolling, first: int, end: int, profiles: Profiles, 
         np.arcsinh(30 * place_shares),
         place_fit / (onsets[:, 1:].mean(axis=1, keepdims=True) + 0.01),
         voice_fits,
-        voice_fits - voice_fits.max(axis=1, keepdims=True),
+        lead(voice_fits),
+        verdicts,
         path[:, None] == np.arange(count),
         np.log1p(excess),
     ]

@@ -47,7 +47,7 @@ class Clustering:
         return find_people(evidence, labels, memory.owners, self._judge, caution, (fewest, self._most))
 
     def fold(self) -> None:
-        """After `find_people`, let aIB fold each speaker's older groups into a few, so that rounds cost the same all day."""
+        """After `find_people`, fold each speaker's older groups into a few by aIB, so that rounds never cost more."""
         memory = self._memory
         targets, older = np.arange(len(memory)), memory.owners[:-_RECENT_GROUPS]
         for owner in np.flatnonzero(np.bincount(older + 1) > _MOST_GROUPS) - 1:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from live_aib.engine.evidence import Evidence
+from live_aib.engine.front_end import TICK_RATE
 from live_aib.engine.memory import NOBODY, membership
 from live_aib.engine.networks import MODELS, load_network
 from live_aib.kernels.jit import Floats, Integers
@@ -23,6 +24,7 @@ class Caution:
 LIVE = Caution(to_announce=1.5, to_merge=1.5, to_be_somebody=1.0, least_ticks=8)
 FINAL = Caution(to_announce=0.5, to_merge=0.0, to_be_somebody=0.5, least_ticks=8)
 _SURE = 4.0  # log odds at which several merges are made in one step
+_ONE_VOICE = 0.75  # the agreement at which a voice model is undecided
 
 
 class Judge:
@@ -93,4 +95,9 @@ def _merge_step(count: int, smaller: Integers, larger: Integers, odds: Floats) -
 
 
 def _voice_model_odds(evidence: Evidence, smaller: Integers, larger: Integers) -> Floats | float:
-    return 0.0
+    """A user's model was not there when the judge was fitted, so its say is added, by how much speech backs it."""
+    if "voice_model" not in evidence.views:
+        return 0.0
+    ticks, agreement = evidence.ticks[smaller], evidence.agreement("voice_model")[smaller, larger]
+    odds: Floats = ticks / (ticks + TICK_RATE) * np.clip(20 * (agreement - _ONE_VOICE), -_SURE, _SURE)
+    return odds

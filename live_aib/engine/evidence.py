@@ -19,7 +19,8 @@ _USUAL_SPREAD = np.array([[0.5], [0.3], [0.6]])  # stands in, for each view, unt
 class Evidence:
     """Sums over the chunks of some clusters, and over pairs of them."""
 
-    products: Floats  # (views, clusters, clusters), VIEWS first
+    views: tuple[str, ...]  # VIEWS first
+    products: Floats  # (views, clusters, clusters)
     links: Floats  # (4, clusters, clusters), from `Memory.local_evidence`
     nearest_places: Floats  # (clusters, clusters): the cosine of their two most similar parts
     totals: Floats  # (clusters, columns)
@@ -34,18 +35,16 @@ class Evidence:
         totals = np.column_stack([sums["ticks"], sums["sizes"], sums["time"], sums["time²"], heard, traits])
         pairs = memory.live_pairs
         session = [pairs > 0, np.log1p(pairs), *stacked[: len(VIEWS)].sum(axis=(1, 2)) / sums["ticks"].sum() ** 2]
-        return cls(
-            stacked, links, cosines(products["place"]), totals, np.array([*session, np.log(sums["ticks"].sum())])
-        )
+        session.append(np.log(sums["ticks"].sum()))
+        return cls(tuple(products), stacked, links, cosines(products["place"]), totals, np.array(session))
 
     def pooled(self, labels: Integers) -> "Evidence":
         """The evidence on the unions of the clusters that share a label. Labels count from 0."""
         pool, order = membership(labels).astype(np.float64), np.argsort(labels, kind="stable")
         starts = np.searchsorted(labels[order], np.arange(len(pool)))
         nearest = np.maximum.reduceat(np.maximum.reduceat(self.nearest_places[order], starts)[:, order], starts, axis=1)
-        return Evidence(
-            pool @ self.products @ pool.T, pool @ self.links @ pool.T, nearest, pool @ self.totals, self.session
-        )
+        products, links = pool @ self.products @ pool.T, pool @ self.links @ pool.T
+        return Evidence(self.views, products, links, nearest, pool @ self.totals, self.session)
 
     @property
     def ticks(self) -> Floats:
@@ -57,6 +56,15 @@ class Evidence:
         """The mean cosine (views, clusters, clusters) between a chunk of one cluster and a chunk of the other."""
         mean: Floats = self.products / np.outer(self.ticks, self.ticks)
         return mean
+
+    def agreement(self, view: str) -> Floats:
+        """Likeness (clusters, clusters) over that within each cluster: near 1 for one voice, whatever the model."""
+        products, sizes = self.products[self.views.index(view)], self.totals[:, _SIZES]
+        within, pairs = np.diagonal(products) - sizes, self.ticks**2 - sizes
+        usual = (within.sum() + TICK_RATE**2 * _USUAL_SPREAD[0]) / (pairs.sum() + TICK_RATE**2)
+        coherence = np.maximum((within + 4 * TICK_RATE**2 * usual) / (pairs + 4 * TICK_RATE**2), 0.05)
+        ratio: Floats = products / np.outer(self.ticks, self.ticks) / np.sqrt(np.outer(coherence, coherence))
+        return ratio
 
     @cached_property
     def of_clusters(self) -> Floats:

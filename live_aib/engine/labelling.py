@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from live_aib.engine.activity import CONTEXT, Activity
+from live_aib.engine.activity import CONTEXT, COUNTS, Activity, margins
 from live_aib.engine.clock import Clock
 from live_aib.engine.front_end import TICK_RATE
 from live_aib.engine.local_speakers import SHORT
@@ -17,7 +17,6 @@ from live_aib.kernels.jit import Floats
 BLOCK = 20 * TICK_RATE  # the past is labelled again in blocks
 _REVISED = TICK_RATE  # ticks before the previous frontier that every stride labels again
 _TOLERANCE = 0.15  # seconds; smaller corrections wait until a block is labelled for the last time
-_THRESHOLD = 0.5
 
 
 class Labeller:
@@ -80,18 +79,18 @@ class Labeller:
         if ticks.rows("audible", first, seen_end).any():
             shares = self._activity(ticks, seen_first, seen_end, profiles, places)
         else:
-            shares = np.zeros((seen_end - seen_first, len(profiles.speakers)), np.float32)
-        for speaker, runs in zip(profiles.speakers, _runs(shares), strict=True):
+            shares = np.zeros((seen_end - seen_first, len(profiles.speakers) + COUNTS), np.float32)
+        for speaker, runs in zip(profiles.speakers, _runs(margins(shares)), strict=True):
             clipped = ((max(first, seen_first + start), min(end, seen_first + stop)) for start, stop in runs)
             spans = [span for run in clipped for span in self._clock.spans(*run)]
             self._book.rewrite(speaker, (region[0][0], region[-1][1]), spans, tolerance)
-        best: Floats = shares[first - seen_first :].max(axis=1)
+        best: Floats = shares[first - seen_first :, :-COUNTS].max(axis=1)
         return best
 
 
-def _runs(shares: Floats) -> list[list[tuple[float, float]]]:
-    """For each column of `shares` (ticks, speakers), where it lies above the threshold, in fractions of ticks."""
-    padded = np.concatenate([shares[:1], shares, shares[-1:]]).T.astype(np.float64) - _THRESHOLD
+def _runs(gains: Floats) -> list[list[tuple[float, float]]]:
+    """For each column of `gains` (ticks, speakers), where it is positive, in fractions of ticks."""
+    padded = np.concatenate([gains[:1], gains, gains[-1:]]).T.astype(np.float64)
     padded[:, [0, -1]] = -np.abs(padded[:, [0, -1]]) - 1e-9
     speakers, before = np.nonzero(np.diff(padded > 0))
     low, high = padded[speakers, before], padded[speakers, before + 1]

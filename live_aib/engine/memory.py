@@ -62,7 +62,7 @@ class Memory:
             group=np.array([len(self)]),
             slots=slots,
             covered=np.zeros(1, np.float32),
-            place=chunk.views["place"][None],
+            **{name: view[None] for name, view in chunk.views.items()},
         )
         self.owners = np.append(self.owners, NOBODY)
 

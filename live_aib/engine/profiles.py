@@ -9,6 +9,7 @@ from live_aib.kernels.jit import Booleans, Floats
 
 _PLACE_REACH = 15 * TICK_RATE
 _LATEST_CHUNKS = 6
+_VOICE_MODEL_WEIGHT = 2.0
 
 
 class Profiles:
@@ -20,10 +21,10 @@ class Profiles:
         self._owned = (np.array(speakers)[:, None] == memory.owners).astype(np.float32)
         self.ticks = self._owned @ memory.sums["ticks"]
         self._shares = self._owned / self.ticks[:, None].astype(np.float32)
-        self.voices = self._shares @ memory.views["voice"]  # the mean of unit vectors: shorter for a varied voice
+        self._means = {name: self._shares @ sums for name, sums in memory.views.items()}
+        self.voices = self._means["voice"]  # the mean of unit vectors: shorter for a varied voice
         self.posteriors = self._shares @ memory.sums["posteriors"]
         self.level = memory.speech_level()
-        self._usual_places = self._shares @ memory.views["place"]
 
     def places(self, tick: int) -> Floats:
         """Each speaker's mean place (speakers, flat) in the chunks nearest to `tick`, since people move."""
@@ -32,7 +33,7 @@ class Profiles:
         weights = (self._chunks_owned() * chunks["size"] * nearness).astype(np.float32)
         total = weights.sum(axis=1, keepdims=True)
         usual = 0.1 * total + 1e-6  # steadies the estimate, and is all that is left beyond the horizon
-        places: Floats = (weights @ chunks["place"] + usual * self._usual_places) / (total + usual)
+        places: Floats = (weights @ chunks["place"] + usual * self._means["place"]) / (total + usual)
         return places
 
     def latest_places(self) -> Floats:
@@ -42,11 +43,36 @@ class Profiles:
         places: Floats = latest.astype(np.float32) @ self._memory.chunks["place"]
         return places
 
+    def chunk_verdicts(self, first: int, end: int) -> Floats:
+        """What the chunk that holds each tick says (ticks, speakers, 4), and zeros where there is none.
+
+        It is the speaker's; it is anybody's; by how much the speaker leads by voice, and by the UBM's means.
+        """
+        chunks = self._memory.chunks
+        spans = np.clip(chunks["span"] - first, 0, end - first)
+        rows = np.flatnonzero(spans[:, 0] < spans[:, 1])
+        owned = self._chunks_owned()[:, rows].T
+        fits = {name: chunks[name][rows] @ unit(means).T for name, means in self._means.items() if name != "place"}
+        anybody = np.broadcast_to(owned.any(axis=1, keepdims=True), owned.shape)
+        voices = fits["voice"] + _VOICE_MODEL_WEIGHT * fits.get("voice_model", 0)
+        of_chunks = np.dstack([owned, anybody, lead(voices), lead(fits["adapted"])])
+        verdicts = np.zeros((end - first, *of_chunks.shape[1:]), np.float32)
+        for (start, stop), verdict in zip(spans[rows].tolist(), of_chunks, strict=True):
+            verdicts[start:stop] = verdict
+        return verdicts
+
     def _chunks_owned(self) -> Booleans:
         owned: Booleans = (
             np.array(self.speakers)[:, None] == np.append(self._memory.owners, NOBODY)[self._memory.chunks["group"]]
         )
         return owned
+
+
+def lead(fits: Floats) -> Floats:
+    """By how much each of `fits` (items, speakers) exceeds the best of the other speakers'."""
+    second, best = np.sort(np.concatenate([np.zeros_like(fits[:, :1]), fits], axis=1), axis=1)[:, -2:].T[..., None]
+    leads: Floats = fits - np.where(fits == best, second, best)
+    return leads
 
 
 def likeness(vectors: Floats) -> Floats:

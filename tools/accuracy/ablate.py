@@ -23,8 +23,9 @@ from live_aib.engine.voice import VoiceStream
 from live_aib.kernels import bottleneck
 from live_aib.kernels.jit import Floats, Integers
 from live_aib.settings.engine import EngineSettings
-from tools.accuracy.figures import Figures, by_group, exact_counts, percent, print_header, print_row
+from tools.accuracy.figures import Figures, by_group, exact_counts, percent
 from tools.accuracy.measure import labelled_meetings
+from tools.tables import print_header, print_row
 from tools.training.hear_meetings import store
 from tools.training.rehearsal import Rehearsal
 

@@ -70,15 +70,6 @@ def exact_counts(meetings: Sequence[Figures]) -> str:
     return f"{sum(one.found == one.talkers for one in meetings)} of {len(meetings)}"
 
 
-def print_row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def print_header(*names: str) -> None:
-    print_row(*names)
-    print_row(*["---"] * len(names))
-
-
 def _grid(labels: Iterable[Label], names: list[str], cells: int) -> Booleans:
     grid = np.zeros((len(names), cells), bool)
     for start, end, name in labels:

@@ -2,15 +2,16 @@
 
 import argparse
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
-from live_aib import Diarizer
+from live_aib import Diarizer, Event
 from live_aib.archive.labels import Label, read_rttm
 from live_aib.audio.files import Recording
-from tools.accuracy.figures import Figures, by_group, exact_counts, percent, print_header, print_row
+from tools.accuracy.figures import Figures, by_group, exact_counts, percent
+from tools.tables import print_header, print_row
 
 
 def labelled_meetings(paths: list[Path]) -> Iterator[tuple[Path, list[Label]]]:
@@ -18,6 +19,11 @@ def labelled_meetings(paths: list[Path]) -> Iterator[tuple[Path, list[Label]]]:
     for path in paths:
         for audio in sorted(path.glob("*.flac")) if path.is_dir() else [path]:
             yield audio, [label for labels in read_rttm(audio.with_suffix(".rttm")).values() for label in labels]
+
+
+def events_of(blocks: Iterable[np.ndarray], channels: int, rate: int = 16_000, **settings: object) -> list[Event]:
+    diarizer = Diarizer(channels, rate, **settings)
+    return [event for block in blocks for event in diarizer.push(block)] + diarizer.flush()
 
 
 def report(name: str, meetings: list[Figures]) -> None:
@@ -45,8 +51,7 @@ def main() -> None:
     print_header("meetings", *errors, "median wait", "within 3 s", "speakers withdrawn", "relabelled")
     for path, reference in labelled_meetings(args.meetings):
         with Recording([str(path)]) as recording:
-            diarizer = Diarizer(recording.channels, recording.rate, **settings)
-            events = [event for block in recording.blocks() for event in diarizer.push(block)] + diarizer.flush()
+            events = events_of(recording.blocks(), recording.channels, recording.rate, **settings)
         meetings[path.stem] = Figures.of(reference, events)
         report(path.stem, [meetings[path.stem]])
     for group, members in by_group(meetings).items():

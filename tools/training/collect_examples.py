@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from live_aib.engine.activity import Activity, activity_features
+from live_aib.engine.activity import COUNTS, Activity, activity_features
 from live_aib.engine.counting import Judge
 from live_aib.engine.evidence import Evidence
 from live_aib.engine.memory import membership
@@ -69,9 +69,12 @@ class Examiner(Judge, Activity):
             start = self._rng.integers(first, end - length + 1) if length == BLOCK_TICKS else end - length
             if start >= ticks.first:
                 features = activity_features(ticks, start, start + length, profiles, places)
-                example = np.dstack([features, self._rehearsal.truth[start : start + length, talkers]])
+                spoken = self._rehearsal.truth[start : start + length]
+                counts = -np.sort(-np.pad(spoken, ((0, 0), (0, COUNTS))), axis=1)[:, None, :COUNTS]
+                example = np.dstack([features, spoken[:, talkers], counts.repeat(len(talkers), axis=1)])
                 self.examples[f"activity-{length}-{len(talkers)}"].append(example[None].astype(np.float16))
-        return truth  # labels only decide when the next round is due, so the network's cost can be saved
+        # Labels only decide when the next round is due, so the network's cost can be saved.
+        return np.pad(truth, ((0, 0), (0, COUNTS)))
 
     def _group_talkers(self) -> Floats:
         """Ticks (groups, talkers) that each talker spoke in each group. Training meetings fit within the horizon."""

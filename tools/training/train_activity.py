@@ -10,13 +10,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from live_aib.engine.activity import COUNTS
 from live_aib.engine.local_speakers import WINDOWS
 from live_aib.engine.segmenter import SLOTS
 from tools.training.networks import Standardise, export, fit
 
 WIDTH, POOLED = 48, 12
 TRACKS = len(WINDOWS) * SLOTS
-BATCH_CELLS = 5000  # ticks times speakers
+BATCH_CELLS = 3000  # ticks times speakers
+ANSWERS = 1 + COUNTS  # the last columns of an example
 
 
 class Mixer(nn.Module):
@@ -55,7 +57,7 @@ class TrackPooling(nn.Module):
 
 
 class ActivityNetwork(nn.Module):
-    """(batch, ticks, speakers, features) -> log odds (batch, ticks, speakers)."""
+    """(batch, ticks, speakers, features) -> log odds (batch, ticks, speakers + COUNTS)."""
 
     def __init__(self, features: Tensor) -> None:
         super().__init__()
@@ -63,15 +65,19 @@ class ActivityNetwork(nn.Module):
             Standardise(features[:, TRACKS:]), nn.Linear(features.shape[1] - TRACKS, WIDTH), nn.ReLU()
         )
         self.near, self.pooling = nn.Sequential(Mixer(1), Mixer(2)), TrackPooling()
-        self.far = nn.Sequential(Mixer(4), Mixer(8), Mixer(3), Mixer(1), nn.Linear(WIDTH, 1))
+        self.far = nn.Sequential(Mixer(4), Mixer(8), Mixer(3), Mixer(1))
+        self.who = nn.Linear(WIDTH, 1)
+        self.how_many = nn.Sequential(nn.Linear(WIDTH + 1, WIDTH), nn.ReLU(), nn.Linear(WIDTH, COUNTS))
 
     def forward(self, features: Tensor) -> Tensor:
         cells = self.near(self.enter(features[..., TRACKS:]))
-        return self.far(self.pooling(cells, features[:, :, 0, :TRACKS]))[..., 0]
+        cells = self.far(self.pooling(cells, features[:, :, 0, :TRACKS]))
+        who = self.who(cells)[..., 0]
+        return torch.cat([who, self.how_many(torch.cat([cells.amax(2), who.sigmoid().sum(2, keepdim=True)], 2))], 2)
 
 
 def load(paths: list[Path]) -> list[Tensor]:
-    """The examples, one tensor (examples, ticks, speakers, features + 1) for each shape."""
+    """The examples, one tensor (examples, ticks, speakers, features + ANSWERS) for each shape."""
     shapes = defaultdict(list)
     for stored in map(np.load, paths):
         for name in stored:
@@ -90,8 +96,8 @@ def losses(network: ActivityNetwork, shapes: list[Tensor], steps: int) -> Iterat
             batch = examples[
                 torch.randint(len(examples), (BATCH_CELLS // 2 // examples[0, ..., 0].numel() + 1,))
             ].float()
-            odds = network(batch[..., :-1])
-            total = total + functional.binary_cross_entropy_with_logits(odds, batch[..., -1]) / 2
+            truth = torch.cat([batch[..., -ANSWERS], batch[:, :, 0, -COUNTS:]], 2)
+            total = total + functional.binary_cross_entropy_with_logits(network(batch[..., :-ANSWERS]), truth) / 2
         yield total
 
 
@@ -103,9 +109,9 @@ def main() -> None:
     args = parser.parse_args()
     torch.manual_seed(0)
     shapes = load(args.examples)
-    network = ActivityNetwork(torch.cat([examples[:, 20].flatten(0, 1) for examples in shapes])[:, :-1].float())
+    network = ActivityNetwork(torch.cat([examples[:, 20].flatten(0, 1) for examples in shapes])[:, :-ANSWERS].float())
     fit(network.parameters(), losses(network, shapes, args.steps), args.steps, 3e-3, 0.05)
-    example = max(shapes, key=len)[:1, ..., :-1].float()
+    example = max(shapes, key=len)[:1, ..., :-ANSWERS].float()
     export(nn.Sequential(network, nn.Sigmoid()), example, {1: "ticks", 2: "speakers"}, args.out / "activity.onnx")
 
 

@@ -17,8 +17,19 @@ from tools.training.networks import export, fit
 BATCH = 64
 
 
-def _layer(inputs: int, outputs: int, kernel: tuple[int, int], **options: tuple[int, int]) -> nn.Module:
-    return nn.Sequential(nn.Conv2d(inputs, outputs, kernel, bias=False, **options), nn.BatchNorm2d(outputs), nn.ReLU())
+def _patches(inputs: int, outputs: int, **options: tuple[int, int]) -> nn.Module:
+    convolution = nn.Conv2d(inputs, outputs, 3, padding=(0, 1), bias=False, **options)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+class Dense(nn.Sequential):
+    """A layer on the last axis. On a processor, stacking frames for it is twice as fast as a convolution in time."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(nn.Linear(inputs, outputs, bias=False), nn.BatchNorm1d(outputs), nn.ReLU(inplace=True))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return super().forward(x.flatten(0, 1)).reshape(x.shape[0], x.shape[1], -1)
 
 
 class VoiceNetwork(nn.Module):
@@ -27,26 +38,23 @@ class VoiceNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.patches = nn.Sequential(
-            _layer(2, 16, (3, 5), stride=(1, 2), padding=(0, 2)),
-            _layer(16, 32, (3, 3), stride=(1, 2), padding=(0, 1)),
-            _layer(32, 32, (3, 3), padding=(0, 1)),
+            nn.Conv2d(2, 16, (3, 5), stride=(1, 2), padding=(0, 2)),
+            nn.ReLU(inplace=True),
+            _patches(16, 24, stride=(1, 2)),
+            _patches(24, 24),
         )
-        self.frames = _layer(32 * MELS // 4, 192, (1, 1))
-        self.near = _layer(192, 192, (3, 1))
-        self.far = _layer(192, 192, (3, 1), dilation=(3, 1))
+        self.frames, self.near, self.far = Dense(24 * MELS // 4, 192), Dense(3 * 192, 192), Dense(3 * 192, 192)
         self.ticks = nn.Sequential(
-            _layer(192, 256, (TICK_FRAMES, 1), stride=(TICK_FRAMES, 1)),
-            _layer(256, 640, (1, 1)),
-            nn.Dropout(0.1),
-            nn.Conv2d(640, DIMENSIONS + 1, 1),
+            Dense(TICK_FRAMES * 192, 256), Dense(256, 640), nn.Dropout(0.1), nn.Linear(640, DIMENSIONS + 1)
         )
 
     def forward(self, mel: Tensor) -> Tensor:
         shape, change = mel[:, 1:] - mel[:, 1:].mean(2, keepdim=True), mel[:, 1:] - mel[:, :-1]
         x = self.patches(torch.stack([shape, change.clamp(-6, 6)], 3).permute(0, 3, 1, 2))
-        x = self.frames(x.permute(0, 2, 3, 1).flatten(2)[:, :, None].permute(0, 3, 1, 2))
-        x = x[:, :, 1:-1] + self.near(x)
-        x = self.ticks(x[:, :, 3:-3] + self.far(x))[..., 0].transpose(1, 2)
+        x = self.frames(x.permute(0, 2, 3, 1).flatten(2))
+        x = x[:, 1:-1] + self.near(torch.cat([x[:, :-2], x[:, 1:-1], x[:, 2:]], 2))
+        x = x[:, 3:-3] + self.far(torch.cat([x[:, :-6], x[:, 3:-3], x[:, 6:]], 2))
+        x = self.ticks(x.reshape(x.shape[0], -1, TICK_FRAMES * 192))
         return x[..., 1:] * x[..., :1].sigmoid()
 
 
@@ -84,7 +92,7 @@ class Corpus:
 def losses(network: VoiceNetwork, centres: Tensor, corpus: Corpus, steps: int) -> Iterator[Tensor]:
     """Additive-margin softmax over the talkers, the margin growing during the first third."""
     for step in range(steps):
-        mel, talkers = corpus.draw(BATCH, CONTEXT + TICK_FRAMES * (8, 12, 16)[step % 3])
+        mel, talkers = corpus.draw(BATCH, CONTEXT + TICK_FRAMES * (7, 10, 13)[step % 3])
         cosines = functional.normalize(network(mel).sum(1)) @ functional.normalize(centres).T
         margins = 0.15 * min(1, 3 * step / steps) * functional.one_hot(talkers, corpus.talkers)
         yield functional.cross_entropy(24 * (cosines - margins), talkers)

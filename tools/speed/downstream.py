@@ -1,13 +1,7 @@
-"""Time each export, `label` and the page on made-up sessions of one and of eight hours.
-
-Usage: python -m tools.time_downstream SCRATCH_FOLDER   (about 2 GB there while it runs; needs chromium on PATH)
-"""
+"""Each export, `label`, `score` and the page, on made-up sessions of one and of eight hours. Needs chromium."""
 
 import json
-import os
 import shutil
-import subprocess
-import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -17,7 +11,9 @@ import soundfile
 from live_aib import demo
 from live_aib.downstream.formats import EXPORTS, SOUNDS
 from tools.browser import browsing, chromium
+from tools.speed.process import command_cost
 from tools.synthetic_session import whisper_transcript, write_session
+from tools.tables import print_header, print_row
 
 HOURS = (1, 8)
 FRAMES = 60
@@ -25,15 +21,6 @@ PAN_ONE_FRAME = """() => {
   lanes.dispatchEvent(new WheelEvent("wheel", { deltaX: 1 }));
   return new Promise(requestAnimationFrame);
 }"""
-
-
-def command_cost(*arguments: object) -> str:
-    """CPU time and peak memory of a whole `live-aib` process."""
-    process = subprocess.Popen([sys.executable, "-m", "live_aib", *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    assert process.returncode == 0
-    return f"{usage.ru_utime + usage.ru_stime:.1f} s, {usage.ru_maxrss // 1024} MB"
 
 
 def page_costs(session: Path) -> dict[str, str]:
@@ -66,11 +53,12 @@ def write_inputs(folder: Path, hours: int) -> None:
             file.write(audio)
 
 
-def costs(folder: Path) -> dict[str, str]:
+def costs(folder: Path) -> dict[str, object]:
     rows = {f"`{format}`": command_cost("export", folder, "--format", format) for format in EXPORTS}
     for format in SOUNDS:
         rows[f"`{format}`"] = command_cost("export", folder, "--format", format, "--out", folder / format)
         shutil.rmtree(folder / format)
+    rows["`score`"] = command_cost("score", folder / "turns.rttm", folder)
     rows["`name`"] = command_cost("name", folder, "S1", "Chair")
     rows["`label`, to JSON"] = command_cost("label", folder, folder / "whisper.json")
     rows["`label`, to SRT"] = command_cost("label", folder, folder / "whisper.json", "--out", folder / "out.srt")
@@ -78,17 +66,12 @@ def costs(folder: Path) -> dict[str, str]:
     return rows | page_costs(folder)
 
 
-def main() -> None:
+def one_and_eight_hours(meeting: Path, scratch: Path) -> None:
     columns = []
     for hours in HOURS:
-        with tempfile.TemporaryDirectory(dir=sys.argv[1]) as folder, ProcessPoolExecutor(1) as other_process:
-            # A child's peak memory starts from its parent's, so this process stays small.
-            other_process.submit(write_inputs, Path(folder), hours).result()
+        with tempfile.TemporaryDirectory(dir=scratch) as folder, ProcessPoolExecutor(1) as other_process:
+            other_process.submit(write_inputs, Path(folder), hours).result()  # so that this one stays small
             columns.append(costs(Path(folder)))
-    print("| | " + " | ".join(f"{hours} h" for hours in HOURS) + " |\n|" + " --- |" * (1 + len(HOURS)))
+    print_header("", *(f"{hours} h" for hours in HOURS))
     for row in columns[0]:
-        print(f"| {row} | " + " | ".join(column[row] for column in columns) + " |")
-
-
-if __name__ == "__main__":
-    main()
+        print_row(row, *(column[row] for column in columns))

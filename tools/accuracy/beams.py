@@ -1,6 +1,6 @@
 """How much cleaner each speaker's exported audio is than one microphone, on simulated meetings with their true turns.
 
-Usage: python -m tools.measure_beams DATA_DIR MEETING.flac...   (as tools.bench.simulate writes them, with seed 0)
+Usage: python -m tools.accuracy.beams DATA_DIR MEETING.flac...   (as tools.bench.simulate writes them, with seed 0)
 """
 
 import sys
