@@ -69,7 +69,7 @@ def _trained(sums: Floats, frames: Floats) -> Floats:
 
 
 def _joints(sums: Floats, frames: Floats) -> Iterator[tuple[Floats, Floats, Floats]]:
-    """Each batch of `frames`, p(x, y) (components, batch) over its greatest value in each frame, and the log of that."""
+    """Each batch of `frames`, p(x, y) (components, batch) over its maximum in each frame, and the log of that."""
     counts = sums[:, :1]
     means, squares = np.split(sums[:, 1:] / counts, 2, axis=1)
     precisions = 1 / np.maximum(squares - means**2, _VARIANCE_FLOOR)

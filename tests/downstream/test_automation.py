@@ -74,7 +74,8 @@ def test_the_schema_allows_the_commands_that_a_room_takes(command, valid):
     if valid:
         assert decode_command(encode(command)).session == "s"
     else:
-        pytest.raises(msgspec.ValidationError, decode_command, encode(command))
+        with pytest.raises(msgspec.ValidationError):
+            decode_command(encode(command))
 
 
 @pytest.fixture

@@ -42,7 +42,7 @@ def sounds(data: Path, meetings: Meetings) -> None:
     """Each recording from one seat of an empty room."""
     print_header("sound", "seconds", "speakers, 8 microphones", "speakers, 1 microphone")
     rng = np.random.default_rng(0)
-    *seats, fan = simulated_responses(Scene("", "", []), 5, rng)
+    seats = simulated_responses(Scene("", "", []), 4, rng)
     for path in [*sorted((data / "events").iterdir()), *sorted((data / "noise").iterdir())]:
         dry = np.pad(read_mono(path), (5 * RATE, RATE))
         wet = unit_power(oaconvolve(dry[None], seats[rng.integers(len(seats))][0], axes=1))
