@@ -13,6 +13,7 @@ from live_aib.kernels.jit import Floats, Integers
 VIEWS = ("voice", "adapted", "place")
 _TICKS, _SIZES, _TIME, _TIME_SQUARED, _HEARD, _COVERED = range(6)  # columns of the totals; the traits follow
 _USUAL_SPREAD = np.array([[0.5], [0.3], [0.6]])  # stands in, for each view, until a cluster has several chunks
+_PLENTY = 200 * TICK_RATE  # the judge was fitted on short meetings, so more speech counts as this much
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Evidence:
     views: tuple[str, ...]  # VIEWS first
     products: Floats  # (views, clusters, clusters)
     links: Floats  # (4, clusters, clusters), from `Memory.local_evidence`
+    company: Floats  # (clusters, clusters), from `Memory.company`
     nearest_places: Floats  # (clusters, clusters): the cosine of their two most similar parts
     totals: Floats  # (clusters, columns)
     session: Floats  # what holds for all: the number of microphone pairs, and how alike any two chunks are
@@ -35,16 +37,17 @@ class Evidence:
         totals = np.column_stack([sums["ticks"], sums["sizes"], sums["time"], sums["time²"], heard, traits])
         pairs = memory.live_pairs
         session = [pairs > 0, np.log1p(pairs), *stacked[: len(VIEWS)].sum(axis=(1, 2)) / sums["ticks"].sum() ** 2]
-        session.append(np.log(sums["ticks"].sum()))
-        return cls(tuple(products), stacked, links, cosines(products["place"]), totals, np.array(session))
+        session.append(np.log(min(sums["ticks"].sum(), _PLENTY)))
+        nearest = cosines(products["place"])
+        return cls(tuple(products), stacked, links, memory.company(), nearest, totals, np.array(session))
 
     def pooled(self, labels: Integers) -> "Evidence":
         """The evidence on the unions of the clusters that share a label. Labels count from 0."""
         pool, order = membership(labels).astype(np.float64), np.argsort(labels, kind="stable")
         starts = np.searchsorted(labels[order], np.arange(len(pool)))
         nearest = np.maximum.reduceat(np.maximum.reduceat(self.nearest_places[order], starts)[:, order], starts, axis=1)
-        products, links = pool @ self.products @ pool.T, pool @ self.links @ pool.T
-        return Evidence(self.views, products, links, nearest, pool @ self.totals, self.session)
+        products, links, company = (pool @ table @ pool.T for table in (self.products, self.links, self.company))
+        return Evidence(self.views, products, links, company, nearest, pool @ self.totals, self.session)
 
     @property
     def ticks(self) -> Floats:
@@ -76,8 +79,9 @@ class Evidence:
         rivals = others.max(axis=2).clip(min=0)
         traits = self.totals[:, _COVERED + 1 :].T / ticks
         session = np.repeat(self.session[:, None], len(ticks), axis=1)
-        sizing = [np.log(ticks), sizes / ticks, (heard + 2) / (covered + 2.5), np.minimum(1, covered / TICK_RATE)]
-        return np.concatenate([sizing, traits, coherence, rivals, session]).T
+        sizing = [np.log(np.minimum(ticks, _PLENTY)), sizes / ticks]
+        hearing = [(heard + 2) / (covered + 2.5), np.minimum(1, covered / TICK_RATE)]
+        return np.concatenate([sizing, hearing, traits, coherence, rivals, session]).T
 
     def of_pairs(self, smaller: Integers, larger: Integers) -> Floats:
         """Features (pairs, features) for "are these two the same person?"."""
@@ -92,6 +96,13 @@ class Evidence:
             [np.log1p(apart), self.nearest_places],
         ]
         between = np.concatenate(tables)[:, smaller, larger].T
+        more = np.concatenate(
+            [
+                [self.agreement(view) for view in VIEWS],
+                np.log(1.01 - np.concatenate([tables[0], [self.nearest_places]])),
+                [np.sqrt(cosines(self.company))],
+            ]
+        )[:, smaller, larger].T
         return np.concatenate(
-            [between, self.of_clusters[smaller, : -len(self.session)], self.of_clusters[larger]], axis=1
+            [between, self.of_clusters[smaller, : -len(self.session)], self.of_clusters[larger], more], axis=1
         )

@@ -11,6 +11,7 @@ from live_aib.kernels.jit import Floats, Integers
 
 NOBODY = -1
 _NEIGHBOURS = 8  # later chunks that may share a window with a chunk
+_SPELL = 15 * TICK_RATE
 
 
 def membership(labels: Integers, count: int | None = None) -> Floats:
@@ -105,6 +106,13 @@ class Memory:
         covered = self.chunks["covered"] * self.chunks["size"]
         heard = [np.bincount(groups, weights, size)[1:] for weights in (covered * speech[:, LONG], covered)]
         return links + links.transpose(0, 2, 1), np.transpose(heard)
+
+    def company(self) -> Floats:
+        """Inner products (groups, groups) of when the groups spoke within the horizon, to a quarter of a minute."""
+        spells = self.chunks["span"][:, 0] // _SPELL
+        presence = np.zeros((len(self) + 1, np.ptp(spells) + 1))
+        np.add.at(presence, (self.chunks["group"] + 1, spells - spells.min()), self.chunks["size"])
+        return presence[1:] @ presence[1:].T
 
     def _settle(self) -> None:
         chunks, ticks = self.chunks, self._ticks

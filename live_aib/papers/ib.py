@@ -42,5 +42,6 @@ class Hierarchy:
         labels = np.repeat(clusters, self._sizes)
         if not settings.realign:
             return labels
-        states = kl_states(self._posteriors) if multistream else gmm_states(mixtures)
-        return realign(labels, states, steps_in(settings.min_turn_seconds), fewest)
+        if multistream:
+            return realign(labels, kl_states(self._posteriors), steps_in(settings.kl_turn_seconds), fewest)
+        return realign(labels, gmm_states(mixtures), steps_in(settings.min_turn_seconds), fewest)

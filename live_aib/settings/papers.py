@@ -54,8 +54,12 @@ class PaperSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     ] = True
     min_turn_seconds: Annotated[
         float,
-        Meta(ge=0.02, le=30, description="The least speech between two changes of speaker in every realignment."),
+        Meta(ge=0.02, le=30, description='The least speech between two changes of speaker in "aib" and "hmm-gmm".'),
     ] = 2.5
+    kl_turn_seconds: Annotated[
+        float,
+        Meta(ge=0.02, le=30, description='The same in the HMM-KL realignment of "multistream".'),
+    ] = 1.0
 
     def __post_init__(self) -> None:
         if len(set(self.streams)) < len(self.streams):

@@ -74,12 +74,12 @@ def _ib_errors(meeting: Meeting, settings: PaperSettings, grid: Floats) -> dict[
     """For each count rule, the error (points, thresholds). Posteriors and each level of a hierarchy are shared."""
     features, chunks = meeting.features, chunks_of(meeting.features.speech, settings)
     parts = np.array([posteriors(name, features.streams[name], chunks) for name in settings.streams])
-    too_many = 2 * meeting.error.speakers + 2  # finer levels are hopeless and slow; they count as this one
+    too_many = 3 * meeting.error.speakers + 2  # from here on levels are hopeless and slow; they count as all wrong
     rows: dict[str, list[list[float]]] = {rule: [] for rule in THRESHOLDS}
     for point in grid:
         hierarchy = Hierarchy(np.tensordot(point.astype(np.float32), parts, 1), chunks, settings)
         mixtures = Mixtures(features.streams, dict(zip(settings.streams, point, strict=True)))
-        known: dict[int, float] = {}
+        known = {too_many: 100.0}
         for rule, values in THRESHOLDS.items():
             rules = (replace(settings, count_rule=rule, **{THRESHOLD_NAMES[rule]: value}) for value in values)
             counts = [min(hierarchy.count(one), too_many) for one in rules]

@@ -49,9 +49,10 @@ class Examiner(Judge, Activity):
             odds = self._judge.same_person(evidence, smaller, larger)
         else:
             odds = 12 * truth - 9 + 3 * evidence.likeness[:, smaller, larger].mean(axis=0)
-        # Pairs near the decision teach most. Keeping by the odds, which the features fix, leaves the calibration alone.
+        # Close calls on much speech teach most. Choosing by what the features fix leaves the calibration alone.
         interest = 1 / (1 + np.abs(odds) / 2) ** 2 if self._judge else np.ones(len(odds))
-        kept = self._rng.random(len(odds)) < np.minimum(interest, PAIRS_PER_STEP / len(odds))
+        stakes = np.sqrt(np.minimum(1, evidence.ticks[smaller] / 150))
+        kept = self._rng.random(len(odds)) < stakes * np.minimum(interest, PAIRS_PER_STEP / len(odds))
         self.examples["same_person"].append(
             np.column_stack([evidence.of_pairs(smaller[kept], larger[kept]), truth[kept]])
         )
@@ -93,10 +94,13 @@ def main() -> None:
     parser.add_argument("meetings", type=Path, nargs="+", help="files written by hear_meetings")
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--oracle", action="store_true")
+    parser.add_argument("--seed", type=int, default=0, help="give each round its own")
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
     for path in args.meetings:
-        rehearsal, rng = Rehearsal(path), np.random.default_rng([int(path.stem), args.oracle])
+        rehearsal, rng = Rehearsal(path), np.random.default_rng([int(path.stem), args.seed])
+        if rng.random() < 0.7:
+            rehearsal.recolour(rng)
         examiner = Examiner(rehearsal, args.oracle, rng)
         rehearsal.run(EngineSettings(latency=5 if rng.random() < 0.25 else 1), examiner, examiner)
         np.savez(args.out / path.name, **{name: np.concatenate(parts) for name, parts in examiner.examples.items()})

@@ -12,6 +12,7 @@ from live_aib.engine.tracker import Tracker, stride_ticks
 from live_aib.events import Event
 from live_aib.kernels.jit import Floats
 from live_aib.settings.engine import EngineSettings
+from tools.training.colours import draw_colours
 from tools.training.hear_meetings import WINDOW_STEPS
 
 
@@ -27,6 +28,14 @@ class Rehearsal:
         for start, end, talker in self.turns:
             spoken[int(start * 10 * TICK_RATE) : int(end * 10 * TICK_RATE), int(talker)] = 1
         self.truth = spoken.reshape(self.ticks, 10, -1).mean(axis=1)
+
+    def recolour(self, rng: np.random.Generator) -> None:
+        """Let some talkers sound different for a while, as when they turn away. Each recording has but one colour."""
+        shares = self.truth / np.maximum(1, self.truth.sum(axis=1, keepdims=True))
+        for share in shares.T[rng.random(shares.shape[1]) < 0.4]:
+            spells = np.searchsorted(np.sort(rng.integers(self.ticks, size=rng.integers(1, 4))), np.arange(self.ticks))
+            colours = 1.3 * draw_colours(3, rng)[spells % rng.integers(2, 4)] * share[:, None]
+            self._stored["mel"][: self.ticks * TICK_FRAMES] += colours.repeat(TICK_FRAMES, axis=0)
 
     def run(self, settings: EngineSettings, judge: Judge, activity: Activity) -> list[Event]:
         """The session's events. While it runs, `tracker` can be looked into."""

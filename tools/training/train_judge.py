@@ -11,7 +11,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from tools.training.networks import Standardise, export, fit
 
-STEPS = 4000
+STEPS = 8000
 MEMBERS = 3
 
 
@@ -37,7 +37,7 @@ def losses(committee: Committee, examples: Tensor) -> Iterator[Tensor]:
     """Noise on the inputs keeps a member from recognising single meetings."""
     standard, truth = committee.standardise(examples[:, :-1]), examples[:, -1:]
     for _ in range(STEPS):
-        batches = torch.randint(len(examples), (MEMBERS, 256))
+        batches = torch.randint(len(examples), (MEMBERS, 384))
         noisy = standard[batches] + 0.15 * torch.randn(*batches.shape, standard.shape[1])
         odds = torch.stack([member(inputs) for member, inputs in zip(committee.members, noisy, strict=True)])
         yield binary_cross_entropy_with_logits(odds, truth[batches])

@@ -12,6 +12,7 @@ from torch.nn import functional
 from live_aib.engine.front_end import TICK_FRAMES
 from live_aib.engine.voice import CONTEXT, DIMENSIONS
 from live_aib.kernels.features import MELS
+from tools.training.colours import draw_colours
 from tools.training.networks import export, fit
 
 BATCH = 64
@@ -76,17 +77,15 @@ class Corpus:
         speech = torch.from_numpy(self._mel[starts[:, None] + np.arange(frames)]).float().exp()
         starts = rng.integers(len(self._noise) - frames, size=count)
         noise = torch.from_numpy(self._noise[starts[:, None] + np.arange(frames)]).float()
-        mix = speech + (noise + self._colour(count, 1.0) - self._decibels(count, 5, 35)).exp()
+        mix = speech + (noise + self._colour(count, 1.5) - self._decibels(count, 5, 35)).exp()
         mix += speech.roll(1, 0) * (-self._decibels(count, 6, 70)).exp()
-        return mix.log() + self._colour(count, 0.55), torch.from_numpy(talkers)
+        return mix.log() + self._colour(count, 1.0), torch.from_numpy(talkers)
 
     def _decibels(self, count: int, low: float, high: float) -> Tensor:
         return torch.tensor(self._rng.uniform(low, high, (count, 1, 1)) * np.log(10) / 10, dtype=torch.float32)
 
     def _colour(self, count: int, depth: float) -> Tensor:
-        orders = np.arange(1, 9)
-        curves = self._rng.normal(0, depth / orders**0.8, (count, 1, len(orders)))
-        return torch.tensor(curves @ np.cos(np.pi * np.outer(orders, np.linspace(0, 1, MELS))), dtype=torch.float32)
+        return torch.from_numpy(depth * draw_colours(count, self._rng))[:, None]
 
 
 def losses(network: VoiceNetwork, centres: Tensor, corpus: Corpus, steps: int) -> Iterator[Tensor]:
