@@ -20,6 +20,7 @@ _PAUSE_SECONDS, _PHRASE_SECONDS = 1.5, 7.0
 _SENTENCE_ENDS = tuple(".?!\u3002\uff1f\uff01")
 _TAG = re.compile(r"</?(?:[bciuv]|font|lang|ruby|rt)(?:[. ][^<>]{0,1000})?>", re.IGNORECASE)
 _VOICE_TAG = re.compile(r"</?v(?:[. ][^<>]{0,1000})?>")
+_CLASS_TAG = re.compile(r"</?c(?:\.[^<>]{0,1000})?>")
 _WORD_TIME = re.compile(r"<((?:\d{1,4}:)?\d\d:\d\d\.\d{3})>")
 _TIMING_WITH_TEXT = re.compile(r"^(?=.*-->).*\n(?!\n)", re.MULTILINE)
 _SPECIAL_TOKEN = re.compile(r"\[_\w+\]|<\|.*\|>")
@@ -89,13 +90,14 @@ def _cues(text: str, format: str) -> list[Stretch]:
 
 
 def _cue(start: float, end: float, markup: str, format: str) -> Stretch:
+    """The library gives WebVTT's `markup` for either format."""
     plain = _TAG.sub("", markup)  # only known tags: recognisers do not escape the < of "x < 5"
     pieces = _WORD_TIME.split(plain)
-    texts = [html.unescape(text) if format == "vtt" else text for text in pieces[::2]]
+    texts = [html.unescape(text) for text in pieces[::2]]
     times = [start, *map(_seconds, pieces[1::2]), end]
     words = [Stretch(times[index], times[index + 1], text) for index, text in enumerate(texts) if text.strip()]
-    unvoiced = _VOICE_TAG.sub("", markup).strip()
-    return Stretch(start, end, "".join(texts), words=words if len(texts) > 1 else [], markup=unvoiced)
+    own = _VOICE_TAG.sub("", markup) if format == "vtt" else html.unescape(_CLASS_TAG.sub("", markup))
+    return Stretch(start, end, "".join(texts), words=words if len(texts) > 1 else [], markup=own.strip())
 
 
 def _seconds(timestamp: str) -> float:

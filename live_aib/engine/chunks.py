@@ -15,6 +15,7 @@ from live_aib.kernels.jit import Floats, Integers
 
 SHORTEST, LONGEST = 3, 12  # ticks
 _PAUSE = TICK_RATE // 2  # ends a chunk
+_SWING = 0.6  # bels by which speech rises and falls at least, in some range of frequencies
 _NOISE_MEMORY = 10 * TICK_RATE
 
 MoreViews = Callable[[Integers], dict[str, Floats]]  # optional descriptions of the ticks with these numbers
@@ -64,9 +65,10 @@ class ChunkCutter:
 
     def _finish(self, slot: int) -> list[Chunk]:
         numbers, self._pending[slot] = np.array(self._pending[slot], np.int64), []
-        if len(numbers) < SHORTEST:
-            return []
         ticks, rows = self._ticks, numbers - self._ticks.first
+        # In a session's first, short windows the segmentation model takes steady noise for speech.
+        if len(rows) < SHORTEST or np.ptp(ticks["levels"][max(0, rows[0] - 2) : rows[-1] + 3], axis=0).max() < _SWING:
+            return []
         views = {
             "voice": ticks["voices"][rows].sum(axis=0),
             "adapted": self._background.describe(ticks["cepstra"][rows]),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from live_aib.kernels import delays
-from live_aib.kernels.features import log_mel
+from live_aib.kernels.features import EMPTY, log_mel
 from live_aib.kernels.jit import Booleans, Floats, Integers
 from live_aib.kernels.spectra import BINS, HOP, RATE, overlap_add, stft
 
@@ -19,6 +19,7 @@ RANGES = len(_RANGE_EDGES) - 1
 _IN_RANGE = np.digitize(delays.BAND_FREQUENCIES, _RANGE_EDGES)[:, None] == 1 + np.arange(RANGES)
 BAND_RANGES = (_IN_RANGE / _IN_RANGE.sum(axis=0)).astype(np.float32)  # (BANDS, RANGES); takes the mean over each range
 _BIN_RANGES = np.repeat(BAND_RANGES, delays.BAND_BINS, axis=0) / delays.BAND_BINS
+_HIGH = BINS * 7 // 16  # the bin at 3.5 kHz
 _AUDIBLE = 0.45  # bels
 _STEERING_MEMORY = 0.8  # for each tick
 
@@ -69,6 +70,7 @@ class FrontEnd:
         power = np.einsum("fcb,fcb->fb", parts, parts)
         power = power[:, ::2] + power[:, 1::2]
         weights, floors = delays.onset_weights(power, self._onset_memory)
+        weights[:, _HIGH:] *= power[:, _HIGH:] > EMPTY * power[:, _HIGH * 3 // 4 : _HIGH].mean(axis=1, keepdims=True)
         channels, reference = np.arange(len(gains)), np.argmax(gains != 0)
         to_reference = np.stack([channels, np.full_like(channels, reference)], axis=1)
         cross = delays.cross_spectra(spectra, weights, np.concatenate([to_reference, self.pairs]), TICK_FRAMES)

@@ -7,6 +7,7 @@ from live_aib.kernels.spectra import FREQUENCIES
 
 MELS = 64
 CEPSTRA = 19
+EMPTY = 3e-4  # a higher band with less than this share of the power near 3 kHz was not recorded
 
 
 def mel_filters(frequencies: Floats, count: int, low: float, high: float) -> Floats:
@@ -17,6 +18,8 @@ def mel_filters(frequencies: Floats, count: int, low: float, high: float) -> Flo
 
 
 _FILTERS = mel_filters(FREQUENCIES, MELS, 60, 7600)
+_NARROW = 48  # the bands below 3.7 kHz
+_FADE = np.exp(-0.1 * np.arange(1, 1 + MELS - _NARROW, dtype=np.float32))
 _COSINES = np.cos(np.pi / MELS * np.outer(np.arange(MELS) + 0.5, np.arange(1, CEPSTRA + 1)))
 _DCT = (np.sqrt(2 / MELS) * _COSINES).astype(np.float32)
 
@@ -24,6 +27,10 @@ _DCT = (np.sqrt(2 / MELS) * _COSINES).astype(np.float32)
 def log_mel(spectra: Complexes) -> Floats:
     """Log power (frames, MELS) of `spectra` (frames, BINS)."""
     power = (spectra.real**2 + spectra.imag**2) @ _FILTERS
+    # Above a telephone's bandwidth, emptiness would make all voices alike; a fading echo of the bands below does not.
+    below, above = power[:, _NARROW - len(_FADE) : _NARROW], power[:, _NARROW:]
+    edge = below[:, -6:].mean(axis=1, keepdims=True)
+    np.copyto(above, _FADE * edge**0.75 * below[:, ::-1] ** 0.25, where=above < EMPTY * edge)
     # A floor relative to the frame keeps empty bands finite without making the result depend on the gain.
     floored: Floats = np.log(power + 1e-6 * power.mean(axis=1, keepdims=True) + 1e-20)
     return floored

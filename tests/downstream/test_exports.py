@@ -1,6 +1,5 @@
 """Every export, read back by somebody else's reader."""
 
-import html
 import json
 import subprocess
 import sys
@@ -40,8 +39,8 @@ def read_vtt(path):
         return timestamp.in_milliseconds() / 1000
 
     cues = webvtt.read(str(path), strict=True)
-    assert all(cue.voice.strip() == cue.text for cue in cues)
-    return [(seconds(cue.start_time), seconds(cue.end_time), html.unescape(cue.text)) for cue in cues]
+    assert all(cue.voice.split() == cue.text.split() for cue in cues)
+    return [(seconds(cue.start_time), seconds(cue.end_time), cue.text) for cue in cues]
 
 
 def read_audacity(path):

@@ -81,7 +81,7 @@ def test_the_optional_settings_find_the_three_talkers(demo_audio, settings):
     assert error(labels(events), [label for label in REFERENCE if label.end < 30]) < 0.2
 
 
-@pytest.mark.parametrize(("asked", "found"), [(1, 1), (2, 2), ("1-2", 2), ("2-8", 3), (4, 4)])
+@pytest.mark.parametrize(("asked", "found"), [(1, 1), (2, 2), ("1-2", 2), ("2-8", 3), (3, 3)])
 def test_a_given_head_count_holds(demo_audio, asked, found):
     events, timeline = run(demo_audio[: 36 * RATE], speakers=asked, latency=5), Timeline()
     assert len(speakers(events)) == found

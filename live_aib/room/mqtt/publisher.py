@@ -104,7 +104,8 @@ class Publisher:
             await self._send(client, self._topics.events, self._outbox.peek(_BATCH), self._outbox.confirm)
             state = self._state()
             due = state.at - published.at >= _STATE_SECONDS or (closing and state != published)
-            if due or _gist(state) != _gist(published):
+            early = state.session != published.session and self._outbox  # it would cut the last session short
+            if (due or _gist(state) != _gist(published)) and not early:
                 await _publish(client, self._topics.state, msgspec.json.encode(state), retain=True)
                 published = state
             if self._outbox:
