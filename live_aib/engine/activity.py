@@ -17,6 +17,7 @@ from live_aib.kernels.viterbi import kl_costs
 CONTEXT = 25  # ticks that the network should see on either side
 COUNTS = 3  # the network also tells whether at least one, two and three people speak
 _PROOF = 0.15  # the least probability at which a speaker is named
+_VETO, _FAINT = 0.8, 0.3
 
 
 class Activity:
@@ -27,7 +28,13 @@ class Activity:
 
     def __call__(self, ticks: Rolling, first: int, end: int, profiles: Profiles, places: Floats) -> Floats:
         """Probabilities (ticks, speakers + COUNTS) from the tick `first` to before `end`: who speaks, and how many."""
-        return self._network(activity_features(ticks, first, end, profiles, places))
+        probabilities = self._network(activity_features(ticks, first, end, profiles, places))
+        if not ticks.rows("live_pairs", first, end).any():
+            # With no places to go by, real rooms' murmurs pass for speech, except to the long windows.
+            long = ticks.rows("local", first, end)[:, LONG]
+            silent = np.minimum(1, long[:, VOTES]) * np.maximum(0, 1 - long[:, SPEECH] / _FAINT)
+            probabilities *= 1 - _VETO * silent[:, None]
+        return probabilities
 
 
 def margins(probabilities: Floats) -> Floats:

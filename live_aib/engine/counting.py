@@ -15,14 +15,15 @@ from live_aib.kernels.jit import Floats, Integers
 class Caution:
     """Log odds that it takes to change what was published."""
 
-    to_announce: float
-    to_merge: float
-    to_be_somebody: float
-    least_ticks: int
+    to_announce: float  # that a new cluster is none of the others
+    to_merge: float  # that two published speakers are one
+    to_appear: float  # that a new cluster is somebody
+    to_stay: float  # that a published speaker is somebody
 
 
-LIVE = Caution(to_announce=1.5, to_merge=1.5, to_be_somebody=1.0, least_ticks=8)
-FINAL = Caution(to_announce=0.5, to_merge=0.0, to_be_somebody=0.5, least_ticks=8)
+LIVE = Caution(to_announce=0.7, to_merge=1.0, to_appear=1.0, to_stay=-1.0)
+FINAL = Caution(to_announce=1.5, to_merge=-1.0, to_appear=1.5, to_stay=1.5)
+_LEAST_TICKS = 6  # of a new speaker
 _SURE = 4.0  # log odds at which several merges are made in one step
 _ONE_VOICE = 0.75  # the agreement at which a voice model is undecided
 
@@ -64,8 +65,8 @@ def find_people(
         count, ticks = len(owned), evidence.ticks
         # A cluster stands for a published speaker if it holds more of their speech than any other does.
         known = np.isin(np.arange(count), owned.argmax(axis=0)[1:][owned[:, 1:].any(axis=0)])
-        doubt = np.where(known, -caution.to_be_somebody, caution.to_be_somebody)
-        people = (judge.somebody(evidence, labels) > doubt) & (known | (ticks >= caution.least_ticks))
+        doubt = np.where(known, caution.to_stay, caution.to_appear)
+        people = (judge.somebody(evidence, labels) > doubt) & (known | (ticks >= _LEAST_TICKS))
         order = np.argsort(ticks, kind="stable")
         smaller, larger = (order[index] for index in np.triu_indices(count, 1))
         if not len(smaller):

@@ -69,8 +69,12 @@ class FrontEnd:
 
         power = np.einsum("fcb,fcb->fb", parts, parts)
         power = power[:, ::2] + power[:, 1::2]
+        # Bins that were not recorded tell no delays, and must not pull the levels down.
+        edge = power[:, _HIGH * 3 // 4 : _HIGH].mean(axis=1, keepdims=True)
+        empty = power[:, _HIGH:] < EMPTY * edge
+        np.copyto(power[:, _HIGH:], 0.3 * edge, where=empty)
         weights, floors = delays.onset_weights(power, self._onset_memory)
-        weights[:, _HIGH:] *= power[:, _HIGH:] > EMPTY * power[:, _HIGH * 3 // 4 : _HIGH].mean(axis=1, keepdims=True)
+        weights[:, _HIGH:][empty] = 0
         channels, reference = np.arange(len(gains)), np.argmax(gains != 0)
         to_reference = np.stack([channels, np.full_like(channels, reference)], axis=1)
         cross = delays.cross_spectra(spectra, weights, np.concatenate([to_reference, self.pairs]), TICK_FRAMES)

@@ -7,7 +7,7 @@ from live_aib.kernels.spectra import FREQUENCIES
 
 MELS = 64
 CEPSTRA = 19
-EMPTY = 3e-4  # a higher band with less than this share of the power near 3 kHz was not recorded
+EMPTY = 1e-3  # a higher band with less than this share of the power near 3 kHz was not recorded
 
 
 def mel_filters(frequencies: Floats, count: int, low: float, high: float) -> Floats:
@@ -27,10 +27,11 @@ _DCT = (np.sqrt(2 / MELS) * _COSINES).astype(np.float32)
 def log_mel(spectra: Complexes) -> Floats:
     """Log power (frames, MELS) of `spectra` (frames, BINS)."""
     power = (spectra.real**2 + spectra.imag**2) @ _FILTERS
-    # Above a telephone's bandwidth, emptiness would make all voices alike; a fading echo of the bands below does not.
-    below, above = power[:, _NARROW - len(_FADE) : _NARROW], power[:, _NARROW:]
-    edge = below[:, -6:].mean(axis=1, keepdims=True)
-    np.copyto(above, _FADE * edge**0.75 * below[:, ::-1] ** 0.25, where=above < EMPTY * edge)
+    # Above a telephone's bandwidth, emptiness would make all voices alike; a gentle fade does not.
+    edge = np.exp(np.log(power[:, _NARROW - 6 : _NARROW] + 1e-30).mean(axis=1, keepdims=True))
+    empty = power[:, _NARROW:] < EMPTY * edge
+    empty[:, :-2] |= empty[:, 2:].copy()  # the slope into emptiness too
+    np.copyto(power[:, _NARROW:], _FADE * edge, where=empty)
     # A floor relative to the frame keeps empty bands finite without making the result depend on the gain.
     floored: Floats = np.log(power + 1e-6 * power.mean(axis=1, keepdims=True) + 1e-20)
     return floored

@@ -99,7 +99,8 @@ def main() -> None:
     args.out.mkdir(parents=True, exist_ok=True)
     for path in args.meetings:
         rehearsal, rng = Rehearsal(path), np.random.default_rng([int(path.stem), args.seed])
-        if rng.random() < 0.7:
+        # Without places to hold a changed voice together, the judge would only learn to merge people.
+        if rng.random() < (0.7 if rehearsal.channels > 1 else 0.2):
             rehearsal.recolour(rng)
         examiner = Examiner(rehearsal, args.oracle, rng)
         rehearsal.run(EngineSettings(latency=5 if rng.random() < 0.25 else 1), examiner, examiner)

@@ -22,7 +22,7 @@ class Rehearsal:
     def __init__(self, path: Path) -> None:
         with np.load(path) as stored:
             self._stored = dict(stored)
-        self.turns = self._stored["turns"]
+        self.turns, self.channels = self._stored["turns"], int(self._stored["channels"])
         self.ticks = len(self._stored["levels"]) // WINDOW_STEPS[LONG_WINDOW] * WINDOW_STEPS[LONG_WINDOW]
         spoken = np.zeros((self.ticks * 10, int(self.turns[:, 2].max()) + 1), np.float32)
         for start, end, talker in self.turns:
@@ -34,7 +34,7 @@ class Rehearsal:
         shares = self.truth / np.maximum(1, self.truth.sum(axis=1, keepdims=True))
         for share in shares.T[rng.random(shares.shape[1]) < 0.4]:
             spells = np.searchsorted(np.sort(rng.integers(self.ticks, size=rng.integers(1, 4))), np.arange(self.ticks))
-            colours = 1.3 * draw_colours(3, rng)[spells % rng.integers(2, 4)] * share[:, None]
+            colours = rng.uniform(1, 2.2) * draw_colours(3, rng)[spells % rng.integers(2, 4)] * share[:, None]
             self._stored["mel"][: self.ticks * TICK_FRAMES] += colours.repeat(TICK_FRAMES, axis=0)
 
     def run(self, settings: EngineSettings, judge: Judge, activity: Activity) -> list[Event]:
