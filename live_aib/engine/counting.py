@@ -22,7 +22,7 @@ class Caution:
 
 
 LIVE = Caution(to_announce=0.7, to_merge=1.0, to_appear=1.0, to_stay=-1.0)
-FINAL = Caution(to_announce=1.5, to_merge=-1.0, to_appear=1.5, to_stay=1.5)
+FINAL = Caution(to_announce=0.5, to_merge=0.0, to_appear=1.5, to_stay=1.5)
 _LEAST_TICKS = 6  # of a new speaker
 _SURE = 4.0  # log odds at which several merges are made in one step
 _ONE_VOICE = 0.75  # the agreement at which a voice model is undecided
