@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from live_aib.engine.evidence import Evidence
+from live_aib.engine.evidence import PLENTY, Evidence
 from live_aib.engine.front_end import TICK_RATE
 from live_aib.engine.memory import NOBODY, membership
 from live_aib.engine.networks import MODELS, load_network
@@ -19,10 +19,12 @@ class Caution:
     to_merge: float  # that two published speakers are one
     to_appear: float  # that a new cluster is somebody
     to_stay: float  # that a published speaker is somebody
+    with_plenty: float  # on top of those two in a long session, where leftovers are likelier than people
+    seat: float  # for a `succession`: a voice changes more often than a seat's owner, unlike in the training meetings
 
 
-LIVE = Caution(to_announce=0.7, to_merge=1.0, to_appear=1.0, to_stay=-1.0)
-FINAL = Caution(to_announce=0.5, to_merge=0.0, to_appear=1.5, to_stay=1.5)
+LIVE = Caution(to_announce=0.7, to_merge=1.0, to_appear=1.0, to_stay=-1.0, with_plenty=0.0, seat=2.0)
+FINAL = Caution(to_announce=0.5, to_merge=0.0, to_appear=0.0, to_stay=0.0, with_plenty=2.5, seat=3.0)
 _LEAST_TICKS = 6  # of a new speaker
 _SURE = 4.0  # log odds at which several merges are made in one step
 _ONE_VOICE = 0.75  # the agreement at which a voice model is undecided
@@ -66,6 +68,7 @@ def find_people(
         # A cluster stands for a published speaker if it holds more of their speech than any other does.
         known = np.isin(np.arange(count), owned.argmax(axis=0)[1:][owned[:, 1:].any(axis=0)])
         doubt = np.where(known, caution.to_stay, caution.to_appear)
+        doubt += caution.with_plenty * min(1, ticks.sum() / PLENTY)
         people = (judge.somebody(evidence, labels) > doubt) & (known | (ticks >= _LEAST_TICKS))
         order = np.argsort(ticks, kind="stable")
         smaller, larger = (order[index] for index in np.triu_indices(count, 1))
@@ -76,6 +79,8 @@ def find_people(
         both = people[smaller] & people[larger]
         if people.sum() <= fewest and fewest > 1:
             odds[both] = -np.inf
+        if odds.max() <= 0:  # only now, so that those who swapped seats have been matched by voice
+            odds += caution.seat * evidence.succession()[smaller, larger]
         if odds.max() <= 0 and people.sum() > most:
             odds[np.where(both, odds, -np.inf).argmax()] = _SURE
         if odds.max() <= 0:

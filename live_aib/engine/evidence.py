@@ -13,7 +13,7 @@ from live_aib.kernels.jit import Floats, Integers
 VIEWS = ("voice", "adapted", "place")
 _TICKS, _SIZES, _TIME, _TIME_SQUARED, _HEARD, _COVERED = range(6)  # columns of the totals; the traits follow
 _USUAL_SPREAD = np.array([[0.5], [0.3], [0.6]])  # stands in, for each view, until a cluster has several chunks
-_PLENTY = 200 * TICK_RATE  # the judge was fitted on short meetings, so more speech counts as this much
+PLENTY = 200 * TICK_RATE  # the judge was fitted on short meetings, so more speech counts as this much
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Evidence:
         totals = np.column_stack([sums["ticks"], sums["sizes"], sums["time"], sums["time²"], heard, traits])
         pairs = memory.live_pairs
         session = [pairs > 0, np.log1p(pairs), *stacked[: len(VIEWS)].sum(axis=(1, 2)) / sums["ticks"].sum() ** 2]
-        session.append(np.log(min(sums["ticks"].sum(), _PLENTY)))
+        session.append(np.log(min(sums["ticks"].sum(), PLENTY)))
         nearest = cosines(products["place"])
         return cls(tuple(products), stacked, links, memory.company(), nearest, totals, np.array(session))
 
@@ -69,6 +69,13 @@ class Evidence:
         ratio: Floats = products / np.outer(self.ticks, self.ticks) / np.sqrt(np.outer(coherence, coherence))
         return ratio
 
+    def succession(self) -> Floats:
+        """From 0 to 1 (clusters, clusters): both have much speech, from one seat, but not in the same minutes."""
+        one_seat = cosines(self.products[VIEWS.index("place")]) > 0.95
+        much = np.minimum(1, np.minimum.outer(self.ticks, self.ticks) / (15 * TICK_RATE))
+        share: Floats = much * one_seat * (cosines(self.company) < 0.1)
+        return share
+
     @cached_property
     def of_clusters(self) -> Floats:
         """Features (clusters, features) for "is this somebody?"."""
@@ -79,7 +86,7 @@ class Evidence:
         rivals = others.max(axis=2).clip(min=0)
         traits = self.totals[:, _COVERED + 1 :].T / ticks
         session = np.repeat(self.session[:, None], len(ticks), axis=1)
-        sizing = [np.log(np.minimum(ticks, _PLENTY)), sizes / ticks]
+        sizing = [np.log(np.minimum(ticks, PLENTY)), sizes / ticks]
         hearing = [(heard + 2) / (covered + 2.5), np.minimum(1, covered / TICK_RATE)]
         return np.concatenate([sizing, hearing, traits, coherence, rivals, session]).T
 
