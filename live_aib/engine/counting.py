@@ -23,7 +23,7 @@ class Caution:
     seat: float  # for a `succession`: a voice changes more often than a seat's owner, unlike in the training meetings
 
 
-LIVE = Caution(to_announce=0.7, to_merge=1.0, to_appear=1.0, to_stay=-1.0, with_plenty=0.0, seat=2.0)
+LIVE = Caution(to_announce=0.7, to_merge=1.0, to_appear=1.0, to_stay=-1.0, with_plenty=0.0, seat=1.0)
 FINAL = Caution(to_announce=0.5, to_merge=0.0, to_appear=0.0, to_stay=0.0, with_plenty=2.5, seat=3.0)
 _LEAST_TICKS = 6  # of a new speaker
 _SURE = 4.0  # log odds at which several merges are made in one step

@@ -70,10 +70,11 @@ class Evidence:
         return ratio
 
     def succession(self) -> Floats:
-        """From 0 to 1 (clusters, clusters): both have much speech, from one seat, but not in the same minutes."""
+        """From 0 to 1 (clusters, clusters): both have much speech, from one seat, but they do not converse."""
         one_seat = cosines(self.products[VIEWS.index("place")]) > 0.95
         much = np.minimum(1, np.minimum.outer(self.ticks, self.ticks) / (15 * TICK_RATE))
-        share: Floats = much * one_seat * (cosines(self.company) < 0.1)
+        conversing = (cosines(self.company) > 0.1) | (self.links[-1] > 12)
+        share: Floats = much * (one_seat & ~conversing)
         return share
 
     @cached_property
