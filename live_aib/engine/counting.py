@@ -27,7 +27,7 @@ LIVE = Caution(to_announce=0.7, to_merge=1.0, to_appear=1.0, to_stay=-1.0, with_
 FINAL = Caution(to_announce=0.5, to_merge=0.0, to_appear=0.0, to_stay=0.0, with_plenty=2.5, seat=3.0)
 _LEAST_TICKS = 6  # of a new speaker
 _SURE = 4.0  # log odds at which several merges are made in one step
-_ONE_VOICE = 0.75  # the agreement at which a voice model is undecided
+_ONE_VOICE = 0.87  # the agreement at which a voice model is undecided
 
 
 class Judge:
@@ -105,5 +105,5 @@ def _voice_model_odds(evidence: Evidence, smaller: Integers, larger: Integers) -
     if "voice_model" not in evidence.views:
         return 0.0
     ticks, agreement = evidence.ticks[smaller], evidence.agreement("voice_model")[smaller, larger]
-    odds: Floats = ticks / (ticks + TICK_RATE) * np.clip(20 * (agreement - _ONE_VOICE), -_SURE, _SURE)
+    odds: Floats = ticks / (ticks + 3 * TICK_RATE) * np.clip(60 * (agreement - _ONE_VOICE), -10, 10)
     return odds

@@ -24,7 +24,7 @@ from live_aib.settings.config import engine_settings
 from live_aib.settings.engine import EngineSettings
 from live_aib.settings.input import MAX_CHANNELS, MAX_RATE, MIN_RATE
 
-FILE_LATENCY = 5.0  # seconds; what a finished recording is allowed, for longer strides
+FILE_LATENCY = 6.0  # seconds; what a finished recording is allowed, for longer strides
 
 _PIECE = TICK_RATE // 2 * TICK  # samples that the guard judges at once; their spectra also fit the processor's cache
 

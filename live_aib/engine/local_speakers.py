@@ -13,7 +13,6 @@ from live_aib.kernels.jit import Floats
 WINDOWS = (SHORT_WINDOW, LONG_WINDOW)
 SHORT, LONG = range(len(WINDOWS))
 VOTES = SLOTS + 2  # the column after the segmenter's: the total weight of the windows that covered a tick
-LONG_STEP = 5 * TICK_RATE
 
 Segment = Callable[[int, int], Floats]  # from a window's first tick and its end to the segmenter's output
 
@@ -32,10 +31,10 @@ class LocalSpeakers:
         self._ticks, self._segment = ticks, segment
         self._ends = [0] * len(WINDOWS)
 
-    def update(self, last: bool = False) -> None:
-        """Cover the newest ticks with a short window, and with a long one when that is due or this is the `last`."""
+    def update(self, long_step: int, last: bool = False) -> None:
+        """Cover the newest ticks with a short window, and with a long one every `long_step` ticks and at the `last`."""
         self._cover(SHORT)
-        if last or self._ticks.end // LONG_STEP > self._ends[LONG] // LONG_STEP:
+        if last or self._ticks.end // long_step > self._ends[LONG] // long_step:
             self._cover(LONG)
 
     def _cover(self, track: int) -> None:

@@ -25,7 +25,8 @@ from live_aib.events import Event
 from live_aib.kernels.features import CEPSTRA
 from live_aib.settings.engine import EngineSettings
 
-_LONGEST_STRIDE = 25  # ticks; consecutive short windows must overlap
+_LONGEST_STRIDE = 30  # ticks; consecutive short windows must overlap
+_LONG_STEP, _SPARSE_LONG_STEP = 50, 90  # ticks; where speed comes first, an array needs few long windows
 _STRIDES_PER_ROUND = 5
 _SETTLING = 3  # ticks at a window's edge that are not yet cut into chunks
 _RETHINK = 15 * TICK_RATE  # speech that must change speaker before the past is labelled again
@@ -75,7 +76,8 @@ class Tracker:
         if not end:
             return []
         with self.stopwatch("segmentation"):
-            self._local_speakers.update(final)
+            sparse = self._stride == _LONGEST_STRIDE and self.memory.live_pairs
+            self._local_speakers.update(_SPARSE_LONG_STEP if sparse else _LONG_STEP, final)
         with self.stopwatch("clustering"):
             for chunk in self._cutter.cut(end if closing else end - _SETTLING, closing):
                 self.memory.add(chunk)

@@ -68,7 +68,7 @@ def test_voices_keep_their_labels_when_the_array_is_turned(demo_audio):
 
 @pytest.mark.parametrize("rate", [8_000, 44_100])
 def test_other_rates_are_labelled_as_well(demo_audio, rate):
-    assert error(labels(run(soxr.resample(demo_audio, RATE, rate), rate, latency=5))) < 0.09
+    assert error(labels(run(soxr.resample(demo_audio, RATE, rate), rate, latency=6))) < 0.09
 
 
 @pytest.mark.parametrize(
@@ -77,13 +77,13 @@ def test_other_rates_are_labelled_as_well(demo_audio, rate):
     ids=str,
 )
 def test_the_optional_settings_find_the_three_talkers(demo_audio, settings):
-    events = run(demo_audio[: 30 * RATE], **{"latency": 5, **settings})
+    events = run(demo_audio[: 30 * RATE], **{"latency": 6, **settings})
     assert error(labels(events), [label for label in REFERENCE if label.end < 30]) < 0.2
 
 
 @pytest.mark.parametrize(("asked", "found"), [(1, 1), (2, 2), ("1-2", 2), ("2-8", 3), (3, 3)])
 def test_a_given_head_count_holds(demo_audio, asked, found):
-    events, timeline = run(demo_audio[: 36 * RATE], speakers=asked, latency=5), Timeline()
+    events, timeline = run(demo_audio[: 36 * RATE], speakers=asked, latency=6), Timeline()
     assert len(speakers(events)) == found
     for event, following in zip(events, [*events[1:], None], strict=True):
         timeline.apply(event)

@@ -86,7 +86,7 @@ def test_hardly_any_audio_gives_an_empty_timeline(samples):
 
 def test_level_offset_and_sample_type_do_not_matter(demo_audio):
     def spans(audio):
-        return np.array([(turn.start, turn.end) for turn in Timeline(feed(Diarizer(4, latency=5), [audio])).turns])
+        return np.array([(turn.start, turn.end) for turn in Timeline(feed(Diarizer(4, latency=6), [audio])).turns])
 
     audio = demo_audio[: 13 * RATE]
     for changed in (audio * 1e-4, audio.astype(np.float64) + 0.3, np.rint(audio * 32768).astype(np.int16)):
@@ -133,7 +133,7 @@ def test_a_flushed_session_takes_no_more():
 
 
 def test_what_is_held_stops_growing_beyond_the_horizon(demo_audio):
-    diarizer, events, held = Diarizer(2, horizon_seconds=30, latency=5), [], []
+    diarizer, events, held = Diarizer(2, horizon_seconds=30, latency=6), [], []
     for _ in range(4):
         events += diarizer.push(demo_audio[:, :2])
         tracker = diarizer._tracker

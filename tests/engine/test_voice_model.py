@@ -34,7 +34,7 @@ def test_filter_banks_are_kaldis(demo_audio):
 @pytest.mark.parametrize("frames", ["T", 150])
 def test_a_voice_model_is_one_more_stream(tmp_path, demo_audio, frames):
     write_model(tmp_path / "voice.onnx", COVARIANCE, frames)
-    diarizer = Diarizer(1, voice_model=tmp_path, latency=5)
+    diarizer = Diarizer(1, voice_model=tmp_path, latency=6)
     timeline = Timeline(diarizer.push(demo_audio[: 18 * 16_000, 0]) + diarizer.flush())
     assert diarizer._tracker.memory.views["voice_model"].shape[1] == 80 * 80
     assert sum(timeline.talk_times.values()) > 14

@@ -44,7 +44,7 @@ def report(name: str, meetings: list[Figures]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("meetings", type=Path, nargs="+", help="recordings, or folders of them")
-    parser.add_argument("--set", action="append", default=[], metavar="TOML", help="an engine setting: latency=5")
+    parser.add_argument("--set", action="append", default=[], metavar="TOML", help="an engine setting: latency=6")
     args = parser.parse_args()
     settings, meetings = tomllib.loads("\n".join(args.set)), {}
     errors = ("live", "final", "missed", "false", "confused", "count exact")

@@ -25,7 +25,7 @@ def inputs(meeting: Path, scratch: Path) -> None:
         print_row(f"{channels} channels", _push_cost(_with_channels(audio, channels)))
     print_row("blocks of 10 ms", _push_cost(audio, block_seconds=0.01))
     print_row("48 kHz", _push_cost(soxr.resample(audio, RATE, 48_000), 48_000))
-    for latency in (0.4, 2, 5):
+    for latency in (0.4, 2, 6):
         print_row(f"latency {latency} s", _push_cost(audio, latency=latency))
     print_row("both `extra_streams`", _push_cost(audio, extra_streams=("modulation", "fdlp")))
     print_row("the whole meeting in blocks of 0.5 s", _push_cost(whole))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import soundfile
 
+from live_aib import demo
 from tools.speed.process import command_cost
 from tools.tables import print_header, print_row
 
@@ -16,7 +17,8 @@ def side_by_side(meeting: Path, scratch: Path, python: str | None) -> None:
         print("The peers are left out: name their Python with --peers.")
         return
     seconds = soundfile.info(meeting).duration
-    (scratch / meeting.name).symlink_to(meeting)
+    (scratch / "1.flac").symlink_to(demo.MEETING)  # so that whatever a peer compiles is not counted
+    (scratch / "2.flac").symlink_to(meeting)
     command_cost("demo", "--speed", "max", "--mqtt", "off", "--out", scratch / "compiled")
     print_header("ours", "CPU", "peer", "its CPU", "ratio")
     for command, flags, peer in (("replay", ["--speed", "max"], "diart"), ("diarize", [], "senko")):
