@@ -13,7 +13,7 @@ from live_aib.settings.engine import EngineSettings
 _SPARE_CLUSTERS = 8
 _RECENT_GROUPS = 20  # stay single chunks
 _MOST_GROUPS, _FOLDED_GROUPS = 9, 6  # older ones, for each speaker
-_NMI_THRESHOLD, _MDL_DRAWS = 0.6, 2.0
+_NMI_THRESHOLD, _MDL_DRAWS = 0.5, 2.0
 
 
 class Clustering:

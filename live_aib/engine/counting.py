@@ -25,7 +25,7 @@ class Caution:
 
 LIVE = Caution(to_announce=0.7, to_merge=1.0, to_appear=1.0, to_stay=-1.0, with_plenty=0.0, seat=1.0)
 FINAL = Caution(to_announce=0.5, to_merge=0.0, to_appear=0.0, to_stay=0.0, with_plenty=2.5, seat=3.0)
-_LEAST_TICKS = 6  # of a new speaker
+_LEAST_TICKS, _LEAST_VARIETY = 6, 3.1  # of a new speaker; 98 % of the training chunks have that variety
 _SURE = 4.0  # log odds at which several merges are made in one step
 _ONE_VOICE = 0.87  # the agreement at which a voice model is undecided
 
@@ -69,7 +69,8 @@ def find_people(
         known = np.isin(np.arange(count), owned.argmax(axis=0)[1:][owned[:, 1:].any(axis=0)])
         doubt = np.where(known, caution.to_stay, caution.to_appear)
         doubt += caution.with_plenty * min(1, ticks.sum() / PLENTY)
-        people = (judge.somebody(evidence, labels) > doubt) & (known | (ticks >= _LEAST_TICKS))
+        words = (ticks >= _LEAST_TICKS) & (evidence.variety() > _LEAST_VARIETY)
+        people = (judge.somebody(evidence, labels) > doubt) & (known | words)
         order = np.argsort(ticks, kind="stable")
         smaller, larger = (order[index] for index in np.triu_indices(count, 1))
         if not len(smaller):

@@ -25,6 +25,7 @@ class Evidence:
     links: Floats  # (4, clusters, clusters), from `Memory.local_evidence`
     company: Floats  # (clusters, clusters), from `Memory.company`
     nearest_places: Floats  # (clusters, clusters): the cosine of their two most similar parts
+    sounds: Floats  # (clusters, components): the UBM's posteriors
     totals: Floats  # (clusters, columns)
     session: Floats  # what holds for all: the number of microphone pairs, and how alike any two chunks are
 
@@ -39,7 +40,9 @@ class Evidence:
         session = [pairs > 0, np.log1p(pairs), *stacked[: len(VIEWS)].sum(axis=(1, 2)) / sums["ticks"].sum() ** 2]
         session.append(np.log(min(sums["ticks"].sum(), PLENTY)))
         nearest = cosines(products["place"])
-        return cls(tuple(products), stacked, links, memory.company(), nearest, totals, np.array(session))
+        return cls(
+            tuple(products), stacked, links, memory.company(), nearest, sums["posteriors"], totals, np.array(session)
+        )
 
     def pooled(self, labels: Integers) -> "Evidence":
         """The evidence on the unions of the clusters that share a label. Labels count from 0."""
@@ -47,7 +50,9 @@ class Evidence:
         starts = np.searchsorted(labels[order], np.arange(len(pool)))
         nearest = np.maximum.reduceat(np.maximum.reduceat(self.nearest_places[order], starts)[:, order], starts, axis=1)
         products, links, company = (pool @ table @ pool.T for table in (self.products, self.links, self.company))
-        return Evidence(self.views, products, links, company, nearest, pool @ self.totals, self.session)
+        return Evidence(
+            self.views, products, links, company, nearest, pool @ self.sounds, pool @ self.totals, self.session
+        )
 
     @property
     def ticks(self) -> Floats:
@@ -68,6 +73,12 @@ class Evidence:
         coherence = np.maximum((within + 4 * TICK_RATE**2 * usual) / (pairs + 4 * TICK_RATE**2), 0.05)
         ratio: Floats = products / np.outer(self.ticks, self.ticks) / np.sqrt(np.outer(coherence, coherence))
         return ratio
+
+    def variety(self) -> Floats:
+        """The entropy (clusters,) of the sounds, as if of 1.2 s. Words have many sounds; a laugh repeats one."""
+        shares = self.sounds / self.ticks[:, None]
+        entropy: Floats = -(shares * np.log(shares + 1e-9)).sum(axis=1) - np.log(np.minimum(self.ticks / 12, 3)) / 2
+        return entropy
 
     def succession(self) -> Floats:
         """From 0 to 1 (clusters, clusters): both have much speech, from one seat, but they do not converse."""

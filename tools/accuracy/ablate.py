@@ -15,7 +15,7 @@ from unittest.mock import patch
 import numpy as np
 import soundfile
 
-from live_aib.engine import activity, labelling, streams
+from live_aib.engine import activity, counting, labelling, streams
 from live_aib.engine.background import Background
 from live_aib.engine.counting import Judge
 from live_aib.engine.tracker import Tracker
@@ -51,6 +51,7 @@ def without_places(hear: Callable[..., None] = Tracker.hear) -> Any:
 
 def without_ubm() -> Iterator[Any]:
     yield patch.dict(streams.WEIGHTS, posteriors=0.0, adapted=0.0)
+    yield patch.object(counting, "_LEAST_VARIETY", -np.inf)
     yield changed(activity, "kl_costs", np.zeros_like)
     rng = np.random.default_rng(0)
     yield changed(Background, "describe", lambda vector: rng.standard_normal(vector.shape, np.float32))
