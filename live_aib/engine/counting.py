@@ -23,7 +23,7 @@ class Caution:
     seat: float  # for a `succession`: a voice changes more often than a seat's owner, unlike in the training meetings
 
 
-LIVE = Caution(to_announce=0.7, to_merge=1.0, to_appear=1.0, to_stay=-1.0, with_plenty=0.0, seat=1.0)
+LIVE = Caution(to_announce=0.7, to_merge=2.0, to_appear=1.0, to_stay=-1.0, with_plenty=0.0, seat=0.0)
 FINAL = Caution(to_announce=0.5, to_merge=0.0, to_appear=0.0, to_stay=0.0, with_plenty=2.5, seat=3.0)
 _LEAST_TICKS, _LEAST_VARIETY = 6, 3.1  # of a new speaker; 98 % of the training chunks have that variety
 _SURE = 4.0  # log odds at which several merges are made in one step
@@ -67,8 +67,9 @@ def find_people(
         count, ticks = len(owned), evidence.ticks
         # A cluster stands for a published speaker if it holds more of their speech than any other does.
         known = np.isin(np.arange(count), owned.argmax(axis=0)[1:][owned[:, 1:].any(axis=0)])
-        doubt = np.where(known, caution.to_stay, caution.to_appear)
-        doubt += caution.with_plenty * min(1, ticks.sum() / PLENTY)
+        # Seconds of speech leave no doubt, whereas the noises of a long break add up to a doubtful cluster.
+        to_appear = caution.to_appear * np.clip(ticks / 12, 1, 2.5)
+        doubt = np.where(known, caution.to_stay, to_appear) + caution.with_plenty * min(1, ticks.sum() / PLENTY)
         words = (ticks >= _LEAST_TICKS) & (evidence.variety() > _LEAST_VARIETY)
         people = (judge.somebody(evidence, labels) > doubt) & (known | words)
         order = np.argsort(ticks, kind="stable")

@@ -83,7 +83,8 @@ class Evidence:
     def succession(self) -> Floats:
         """From 0 to 1 (clusters, clusters): both have much speech, from one seat, but they do not converse."""
         one_seat = cosines(self.products[VIEWS.index("place")]) > 0.95
-        much = np.minimum(1, np.minimum.outer(self.ticks, self.ticks) / (15 * TICK_RATE))
+        seconds = np.minimum.outer(self.ticks, self.ticks) / TICK_RATE
+        much = np.interp(seconds, [0, 15, 80, 150], [0, 1, 1, 0])  # two long talks from a lectern are two people's
         conversing = (cosines(self.company) > 0.1) | (self.links[-1] > 12)
         share: Floats = much * (one_seat & ~conversing)
         return share
