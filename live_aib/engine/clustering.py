@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from live_aib.engine.counting import FINAL, LIVE, Judge, find_people
+from live_aib.engine.counting import FINAL, IN_A_LULL, LIVE, Judge, find_people
 from live_aib.engine.evidence import Evidence
+from live_aib.engine.front_end import TICK_RATE
 from live_aib.engine.memory import NOBODY, Memory
 from live_aib.engine.streams import relevance
 from live_aib.kernels import bottleneck
@@ -13,6 +14,7 @@ from live_aib.settings.engine import EngineSettings
 _SPARE_CLUSTERS = 8
 _RECENT_GROUPS = 20  # stay single chunks
 _MOST_GROUPS, _FOLDED_GROUPS = 9, 6  # older ones, for each speaker
+_LULL = 30 * TICK_RATE
 _NMI_THRESHOLD, _MDL_DRAWS = 0.5, 2.0
 
 
@@ -43,7 +45,8 @@ class Clustering:
         labels = bottleneck.refine(joint, bottleneck.partition(merges, len(joint), count))
         if self._rule != "same-person":
             return labels
-        evidence, caution = Evidence.gather(memory, products), FINAL if final else LIVE
+        evidence = Evidence.gather(memory, products)
+        caution = FINAL if final else IN_A_LULL if memory.lull() > _LULL else LIVE
         return find_people(evidence, labels, memory.owners, self._judge, caution, (fewest, self._most))
 
     def fold(self) -> None:

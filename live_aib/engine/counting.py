@@ -1,6 +1,6 @@
 """From pure clusters to people, by two small networks fitted on simulated meetings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,9 +21,11 @@ class Caution:
     to_stay: float  # that a published speaker is somebody
     with_plenty: float  # on top of those two in a long session, where leftovers are likelier than people
     seat: float  # for a `succession`: a voice changes more often than a seat's owner, unlike in the training meetings
+    wary: bool = False
 
 
 LIVE = Caution(to_announce=0.7, to_merge=2.0, to_appear=1.0, to_stay=-1.0, with_plenty=0.0, seat=0.0)
+IN_A_LULL = replace(LIVE, wary=True)
 FINAL = Caution(to_announce=0.5, to_merge=0.0, to_appear=0.0, to_stay=0.0, with_plenty=2.5, seat=3.0)
 _LEAST_TICKS, _LEAST_VARIETY = 6, 3.1  # of a new speaker; 98 % of the training chunks have that variety
 _SURE = 4.0  # log odds at which several merges are made in one step
@@ -67,11 +69,11 @@ def find_people(
         count, ticks = len(owned), evidence.ticks
         # A cluster stands for a published speaker if it holds more of their speech than any other does.
         known = np.isin(np.arange(count), owned.argmax(axis=0)[1:][owned[:, 1:].any(axis=0)])
-        # Seconds of speech leave no doubt, whereas the noises of a long break add up to a doubtful cluster.
-        to_appear = caution.to_appear * np.clip(ticks / 12, 1, 2.5)
-        doubt = np.where(known, caution.to_stay, to_appear) + caution.with_plenty * min(1, ticks.sum() / PLENTY)
-        words = (ticks >= _LEAST_TICKS) & (evidence.variety() > _LEAST_VARIETY)
-        people = (judge.somebody(evidence, labels) > doubt) & (known | words)
+        somebody = judge.somebody(evidence, labels) - caution.with_plenty * min(1, ticks.sum() / PLENTY)
+        appears = (ticks >= _LEAST_TICKS) & (somebody > caution.to_appear)
+        if caution.wary:  # seconds of words leave no doubt, whereas noises add up to a doubtful cluster
+            appears &= somebody > np.where(evidence.variety() > _LEAST_VARIETY, np.minimum(ticks / 12, 2.5), 3.0)
+        people = np.where(known, somebody > caution.to_stay, appears)
         order = np.argsort(ticks, kind="stable")
         smaller, larger = (order[index] for index in np.triu_indices(count, 1))
         if not len(smaller):

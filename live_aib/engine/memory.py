@@ -80,6 +80,11 @@ class Memory:
         if len(self.chunks):
             self.chunks.forget_before(self.chunks.first + int(np.sum(self.chunks["span"][:-1, 1] < tick)))
 
+    def lull(self) -> float:
+        """Ticks since a published speaker's last chunk."""
+        owned = np.append(self.owners, NOBODY)[self.chunks["group"]] != NOBODY
+        return float(self._ticks.end - self.chunks["span"][owned, 1].max()) if owned.any() else np.inf
+
     def speech_level(self) -> float:
         """The level of the meeting's ordinary speech, in bels."""
         levels = self.chunks["level"]

@@ -104,6 +104,7 @@ def main() -> None:
     parser.add_argument("meetings", type=Path, nargs="+", help="recordings at 16 kHz, or folders of them")
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS)
     parser.add_argument("--cache", type=Path, help="a folder that keeps the front end's output between runs")
+    parser.add_argument("--latency", type=float, choices=(1, 5), default=5, help="1 adds the live error")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         stored = {}
@@ -117,13 +118,13 @@ def main() -> None:
             with ExitStack() as stack:
                 for one in patches():
                     stack.enter_context(one)
-                parts = EngineSettings(**settings), Judge(), activity.Activity()
+                parts = EngineSettings(latency=args.latency, **settings), Judge(), activity.Activity()
                 meetings = {path.stem: Figures.of(true, Rehearsal(path).run(*parts)) for path, true in stored.items()}
             groups = by_group(meetings)
             if not index:
                 print_header("without", *groups, "count exact")
             errors = (
-                f"{percent(one.live for one in group)} / {percent(one.final for one in group)}"
+                f"{percent(one.live for one in group)} / " * (args.latency == 1) + percent(one.final for one in group)
                 for group in groups.values()
             )
             print_row(row, *errors, exact_counts(list(meetings.values())))
