@@ -24,7 +24,7 @@ class Caution:
     wary: bool = False
 
 
-LIVE = Caution(to_announce=0.7, to_merge=2.0, to_appear=1.0, to_stay=-1.0, with_plenty=0.0, seat=0.0)
+LIVE = Caution(to_announce=0.5, to_merge=2.0, to_appear=1.0, to_stay=-1.0, with_plenty=0.0, seat=0.0)
 IN_A_LULL = replace(LIVE, wary=True)
 FINAL = Caution(to_announce=0.5, to_merge=0.0, to_appear=0.0, to_stay=0.0, with_plenty=2.5, seat=3.0)
 _LEAST_TICKS, _LEAST_VARIETY = 6, 3.1  # of a new speaker; 98 % of the training chunks have that variety
@@ -73,7 +73,7 @@ def find_people(
         appears = (ticks >= _LEAST_TICKS) & (somebody > caution.to_appear)
         if caution.wary:  # seconds of words leave no doubt, whereas noises add up to a doubtful cluster
             appears &= somebody > np.where(evidence.variety() > _LEAST_VARIETY, np.minimum(ticks / 12, 2.5), 3.0)
-        people = np.where(known, somebody > caution.to_stay, appears)
+        people = np.where(known, somebody > caution.to_stay, appears) & ~evidence.repeats()
         order = np.argsort(ticks, kind="stable")
         smaller, larger = (order[index] for index in np.triu_indices(count, 1))
         if not len(smaller):

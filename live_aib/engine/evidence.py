@@ -8,7 +8,7 @@ import numpy as np
 from live_aib.engine.front_end import TICK_RATE
 from live_aib.engine.memory import Memory, membership
 from live_aib.engine.streams import cosines
-from live_aib.kernels.jit import Floats, Integers
+from live_aib.kernels.jit import Booleans, Floats, Integers
 
 VIEWS = ("voice", "adapted", "place")
 _TICKS, _SIZES, _TIME, _TIME_SQUARED, _HEARD, _COVERED = range(6)  # columns of the totals; the traits follow
@@ -74,6 +74,11 @@ class Evidence:
         ratio: Floats = products / np.outer(self.ticks, self.ticks) / np.sqrt(np.outer(coherence, coherence))
         return ratio
 
+    def repeats(self) -> Booleans:
+        """Clusters (clusters,) whose chunks are more alike than any talker's: one sound, played again and again."""
+        alike: Booleans = self._coherence[VIEWS.index("adapted")] > 0.75
+        return alike
+
     def variety(self) -> Floats:
         """The entropy (clusters,) of the sounds, as if of 1.2 s. Words have many sounds; a laugh repeats one."""
         shares = self.sounds / self.ticks[:, None]
@@ -90,18 +95,23 @@ class Evidence:
         return share
 
     @cached_property
+    def _coherence(self) -> Floats:
+        """The mean cosine (VIEWS, clusters) between two chunks of one cluster."""
+        own, sizes = np.diagonal(self.products[: len(VIEWS)], axis1=1, axis2=2), self.totals[:, _SIZES]
+        mean: Floats = (own - sizes + TICK_RATE**2 * _USUAL_SPREAD) / (self.ticks**2 - sizes + TICK_RATE**2)
+        return mean
+
+    @cached_property
     def of_clusters(self) -> Floats:
         """Features (clusters, features) for "is this somebody?"."""
         ticks, sizes, heard, covered = self.totals[:, [_TICKS, _SIZES, _HEARD, _COVERED]].T
-        own = np.diagonal(self.products[: len(VIEWS)], axis1=1, axis2=2)
-        coherence = (own - sizes + TICK_RATE**2 * _USUAL_SPREAD) / (ticks**2 - sizes + TICK_RATE**2)
         others = self.likeness[: len(VIEWS)] - 2 * np.eye(len(ticks))
         rivals = others.max(axis=2).clip(min=0)
         traits = self.totals[:, _COVERED + 1 :].T / ticks
         session = np.repeat(self.session[:, None], len(ticks), axis=1)
         sizing = [np.log(np.minimum(ticks, PLENTY)), sizes / ticks]
         hearing = [(heard + 2) / (covered + 2.5), np.minimum(1, covered / TICK_RATE)]
-        return np.concatenate([sizing, hearing, traits, coherence, rivals, session]).T
+        return np.concatenate([sizing, hearing, traits, self._coherence, rivals, session]).T
 
     def of_pairs(self, smaller: Integers, larger: Integers) -> Floats:
         """Features (pairs, features) for "are these two the same person?"."""

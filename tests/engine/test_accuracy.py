@@ -110,3 +110,10 @@ def test_a_long_break_loses_nobody(demo_audio):
     events = run(audio, horizon_seconds=30)
     assert speakers(events) == {"S1", "S2", "S3"}
     assert error(labels(events), later) < 0.08
+
+
+def test_a_sound_that_is_played_again_and_again_is_nobody(demo_audio):
+    jingle = np.pad(np.roll(demo_audio[14 * RATE : 15 * RATE], 2, axis=1), ((RATE, RATE), (0, 0)))
+    jingle += np.tile(demo_audio[: RATE // 2], (6, 1))
+    events = run(np.concatenate([demo_audio[: int(12.5 * RATE)], np.tile(jingle, (10, 1))]), latency=6)
+    assert speakers(events) == {"S1", "S2"}

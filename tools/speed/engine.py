@@ -33,10 +33,10 @@ def inputs(meeting: Path, scratch: Path) -> None:
 
 
 def methods(meeting: Path, scratch: Path) -> None:
-    print_header("`diarize --method`", "the meeting", "six times as long")
+    print_header("`diarize --method`", "the meeting", "three times as long")
     audio, longer = soundfile.read(meeting, dtype="int16")[0], scratch / "longer.flac"
     with soundfile.SoundFile(longer, "w", RATE, audio.shape[1], compression_level=0) as file:
-        for _ in range(6):
+        for _ in range(3):
             file.write(audio)
     del audio
     for method in ("live", "aib", "multistream", "hmm-gmm"):
