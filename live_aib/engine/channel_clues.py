@@ -55,7 +55,7 @@ def copies_and_mixes(audio: Audio) -> tuple[Mask, Mask]:
     products = (treble @ treble.T).astype(np.float64)
     scale = np.sqrt(products.diagonal())
     correlation = products / scale / scale[:, None]
-    copies = np.tril(np.abs(correlation) > _SAME, -1).any(axis=1)
+    copies = np.asarray(np.tril(np.abs(correlation) > _SAME, -1).any(axis=1))
     mixes = np.zeros(len(audio), bool)
     while len(rest := np.flatnonzero(~copies & ~mixes)) >= 3:
         powers, patterns = np.linalg.eigh(correlation[np.ix_(rest, rest)])

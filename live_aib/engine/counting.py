@@ -96,7 +96,7 @@ def find_people(
 
 def _merge_step(count: int, smaller: Integers, larger: Integers, odds: Floats) -> Integers:
     """Labels that merge the likeliest pair, and every other sure pair that shares no cluster with a likelier one."""
-    targets, used = np.arange(count), set()
+    targets, used = np.arange(count), set[int]()
     for pair in np.argsort(-odds, kind="stable")[: max(1, np.sum(odds > _SURE))]:
         if not {smaller[pair], larger[pair]} & used:
             targets[smaller[pair]] = larger[pair]

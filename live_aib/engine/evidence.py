@@ -119,20 +119,12 @@ class Evidence:
         time = self.totals[:, _TIME] / self.ticks
         spread = np.sqrt(np.maximum(0, self.totals[:, _TIME_SQUARED] / self.ticks - time**2)) + 3 * TICK_RATE
         apart = np.abs(time[:, None] - time) / (spread[:, None] + spread)  # one may have ended when the other began
-        tables = [
-            cosines(products),
-            self.likeness[: len(VIEWS)],
-            np.log1p(self.links),
-            [np.log1p(apart), self.nearest_places],
+        directions, nearest = cosines(products), self.nearest_places[None]
+        plain = [directions, self.likeness[: len(VIEWS)], np.log1p(self.links), np.log1p(apart)[None], nearest]
+        finer = [
+            np.array([self.agreement(view) for view in VIEWS]),
+            np.log(1.01 - np.concatenate([directions, nearest])),
+            np.sqrt(cosines(self.company))[None],
         ]
-        between = np.concatenate(tables)[:, smaller, larger].T
-        more = np.concatenate(
-            [
-                [self.agreement(view) for view in VIEWS],
-                np.log(1.01 - np.concatenate([tables[0], [self.nearest_places]])),
-                [np.sqrt(cosines(self.company))],
-            ]
-        )[:, smaller, larger].T
-        return np.concatenate(
-            [between, self.of_clusters[smaller, : -len(self.session)], self.of_clusters[larger], more], axis=1
-        )
+        before, after = (np.concatenate(tables)[:, smaller, larger].T for tables in (plain, finer))
+        return np.hstack([before, self.of_clusters[smaller, : -len(self.session)], self.of_clusters[larger], after])

@@ -83,7 +83,7 @@ class FrontEnd:
             tick += _STEERING_MEMORY * self._steering
             self._steering = tick
 
-        shares = np.full(len(gains), 1 / max(1, np.count_nonzero(gains)))
+        shares = np.full(len(gains), 1 / max(1, int(np.count_nonzero(gains))))
         beam = delays.delay_and_sum(spectra, delays.peak_delays(steering), shares)
         signal, self._tail = overlap_add(beam, self._tail)
         patterns = np.rint(PATTERN_SCALE * np.concatenate([cross.real, cross.imag], axis=1)).astype(np.int8)

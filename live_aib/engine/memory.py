@@ -17,7 +17,7 @@ _SPELL = 15 * TICK_RATE
 def membership(labels: Integers, count: int | None = None) -> Floats:
     """The matrix (labels, items) that adds up the items of each label. NOBODY's items are left out."""
     rows = np.arange(labels.max(initial=NOBODY) + 1 if count is None else count)
-    return (rows[:, None] == labels).astype(np.float32)
+    return np.asarray(rows[:, None] == labels, np.float32)
 
 
 class Memory:
@@ -52,7 +52,7 @@ class Memory:
             (self.sums, sums | {"posteriors": chunk.posteriors, "traits": chunk.traits}),
         ):
             for name, value in values.items():
-                row = size * np.asarray(value, np.float64 if name in sums else np.float32)[None]
+                row: Floats = size * np.asarray(value, np.float64 if name in sums else np.float32)[None]
                 table[name] = np.concatenate([table[name], row]) if name in table else row
         slots = np.zeros((1, len(WINDOWS), SLOTS), np.float32)
         slots[0, 0, chunk.slot] = 1

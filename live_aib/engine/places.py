@@ -34,7 +34,8 @@ def match_places(patterns: Integers, places: Floats, live_pairs: Booleans) -> Fl
     # Every band counts alike, except those in which a place has hardly been heard.
     templates = templates / (PATTERN_SCALE * (sizes + 0.2 * sizes.mean(axis=2, keepdims=True) + 1e-9))
     fits = _match(patterns, templates.astype(np.float32))
-    return (fits.reshape(-1, BANDS) @ BAND_RANGES).reshape(*fits.shape[:3], -1)
+    by_range: Floats = (fits.reshape(-1, BANDS) @ BAND_RANGES).reshape(*fits.shape[:3], -1)
+    return by_range
 
 
 class Compass:

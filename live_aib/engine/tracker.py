@@ -64,7 +64,7 @@ class Tracker:
             self.ticks.append(
                 **{name: getattr(heard, name) for name in ("patterns", "live_pairs", "onsets", "levels", "floors")},
                 audible=audible,
-                voices=self._voices(heard.mel, audible.any()),
+                voices=self._voices(heard.mel, bool(audible.any())),
                 cepstra=cepstra.reshape(count, TICK_FRAMES, CEPSTRA),
                 posteriors=self._background.ubm.posteriors(cepstra).reshape(count, TICK_FRAMES, -1).mean(axis=1),
                 local=no_votes(count),

@@ -50,7 +50,8 @@ def cross_spectra(spectra: Complexes, weights: Floats, pairs: Integers, frames_p
 def correlations(cross: Complexes) -> Floats:
     """GCC-PHAT (..., len(LAGS)) from `cross` (..., BANDS). It peaks at the first microphone's delay."""
     analytic: Complexes = scipy.fft.ifft(cross, len(LAGS), norm="forward")
-    return (analytic * _LAG_TWIST).real / BANDS
+    by_lag: Floats = (analytic * _LAG_TWIST).real / BANDS
+    return by_lag
 
 
 def sharpen(cross: Complexes) -> Complexes:
@@ -62,7 +63,8 @@ def sharpen(cross: Complexes) -> Complexes:
 
 def peak_delays(cross: Complexes) -> Floats:
     """By how many samples (...) each pair's first microphone hears the sound later than its second."""
-    return LAGS[correlations(cross).argmax(axis=-1)]
+    delays: Floats = LAGS[correlations(cross).argmax(axis=-1)]
+    return delays
 
 
 def delay_and_sum(spectra: Complexes, delays: Floats, gains: Floats) -> Complexes:

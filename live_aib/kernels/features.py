@@ -39,4 +39,5 @@ def log_mel(spectra: Complexes) -> Floats:
 
 def mfcc(mel: Floats) -> Floats:
     """Cepstra 1 to 19 (frames, CEPSTRA) of `mel` (frames, MELS). Without the zeroth, loudness does not matter."""
-    return mel @ _DCT
+    cepstra: Floats = mel @ _DCT
+    return cepstra
