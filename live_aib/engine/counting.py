@@ -26,9 +26,10 @@ class Caution:
 
 LIVE = Caution(to_announce=0.5, to_merge=2.0, to_appear=1.0, to_stay=-1.0, with_plenty=0.0, seat=0.0)
 IN_A_LULL = replace(LIVE, wary=True)
-FINAL = Caution(to_announce=0.5, to_merge=0.0, to_appear=0.0, to_stay=0.0, with_plenty=2.5, seat=3.0)
+FINAL = Caution(to_announce=1.5, to_merge=0.0, to_appear=0.0, to_stay=0.0, with_plenty=2.5, seat=3.0)
 _LEAST_TICKS, _LEAST_VARIETY = 6, 3.1  # of a new speaker; 98 % of the training chunks have that variety
 _SURE = 4.0  # log odds at which several merges are made in one step
+_CONVERSATION = 2.0  # log odds; people move about less than in the training meetings
 _ONE_VOICE = 0.87  # the agreement at which a voice model is undecided
 
 
@@ -78,7 +79,7 @@ def find_people(
         smaller, larger = (order[index] for index in np.triu_indices(count, 1))
         if not len(smaller):
             break
-        odds = judge.same_person(evidence, smaller, larger)
+        odds = judge.same_person(evidence, smaller, larger) - _CONVERSATION * evidence.conversation()[smaller, larger]
         odds += np.where(known[smaller] & known[larger], -caution.to_merge, caution.to_announce)
         both = people[smaller] & people[larger]
         if people.sum() <= fewest and fewest > 1:

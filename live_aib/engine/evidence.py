@@ -85,6 +85,13 @@ class Evidence:
         entropy: Floats = -(shares * np.log(shares + 1e-9)).sum(axis=1) - np.log(np.minimum(self.ticks / 12, 3)) / 2
         return entropy
 
+    def conversation(self) -> Floats:
+        """From 0 to 1 (clusters, clusters): both have much speech, from different seats, in the same minutes."""
+        places = cosines(self.products[VIEWS.index("place")])
+        much = np.minimum(1, np.minimum.outer(self.ticks, self.ticks) / (10 * TICK_RATE))
+        share: Floats = much * ((places < 0.6) & (cosines(self.company) > 0.1) & places.any())
+        return share
+
     def succession(self) -> Floats:
         """From 0 to 1 (clusters, clusters): both have much speech, from one seat, but they do not converse."""
         one_seat = cosines(self.products[VIEWS.index("place")]) > 0.95

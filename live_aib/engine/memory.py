@@ -52,7 +52,7 @@ class Memory:
             (self.sums, sums | {"posteriors": chunk.posteriors, "traits": chunk.traits}),
         ):
             for name, value in values.items():
-                row: Floats = size * np.asarray(value, np.float64 if name in sums else np.float32)[None]
+                row = np.array([size * value], float if name in sums else "f4")
                 table[name] = np.concatenate([table[name], row]) if name in table else row
         slots = np.zeros((1, len(WINDOWS), SLOTS), np.float32)
         slots[0, 0, chunk.slot] = 1
