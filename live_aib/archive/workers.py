@@ -89,6 +89,8 @@ class _Processes(futures.ThreadPoolExecutor):
             self._slot.process = futures.ProcessPoolExecutor(1, self._context, _serve_until, (self._give_up,))
             self._processes.append(self._slot.process)
         process: futures.Executor = self._slot.process
+        if hasattr(signal, "pthread_sigmask"):  # inherited, so Ctrl-C spares a worker that is still starting
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
             return process.submit(work).result()
         except futures.BrokenExecutor:
