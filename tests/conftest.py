@@ -1,6 +1,7 @@
 """Fixtures that every area shares."""
 
 import shutil
+import signal
 from collections.abc import Callable
 
 import numpy as np
@@ -9,6 +10,9 @@ import soundfile
 from numpy.typing import NDArray
 
 from live_aib import demo
+
+# A shell starts background jobs with Ctrl-C ignored, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -20,7 +20,7 @@ from live_aib.room.status import Status
 from live_aib.settings.config import load_config
 
 RATE = 16_000
-PATIENCE = 15  # only a failing test waits this long; a first run compiles
+PATIENCE = 120  # seconds; a fresh installation compiles first
 COMMAND = [sys.executable, "-m", "live_aib"]
 
 
