@@ -49,7 +49,7 @@ def write_inputs(folder: Path, hours: int) -> None:
     (folder / "whisper.json").write_text(json.dumps(whisper_transcript(hours)))
     audio, rate = soundfile.read(demo.MEETING, dtype="int16")
     with soundfile.SoundFile(folder / "audio.flac", "w", rate, audio.shape[1], compression_level=0) as file:
-        while file.tell() < hours * 3600 * rate:
+        for _ in range(hours * 3600 * rate // len(audio) + 1):
             file.write(audio)
 
 
