@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from live_aib.audio.source import Block
-from live_aib.engine.channels import ChannelGuard
+from live_aib.engine.hearing.channel_guard import ChannelGuard
 from live_aib.events import Turn
 from live_aib.kernels.delays import cross_spectra, delay_and_sum, onset_weights, peak_delays
 from live_aib.kernels.jit import Complexes, Floats

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from live_aib.engine.front_end import TICK_RATE
+from live_aib.engine.ticks import TICK_RATE
 
 Span = tuple[float, float]
 

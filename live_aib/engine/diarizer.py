@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from live_aib.engine.activity import Activity
-from live_aib.engine.channels import ChannelGuard
-from live_aib.engine.counting import Judge
-from live_aib.engine.front_end import TICK, TICK_RATE, FrontEnd, Heard
-from live_aib.engine.optional_views import OptionalViews
+from live_aib.engine.clustering.counting import Judge
+from live_aib.engine.describing.optional_views import OptionalViews
+from live_aib.engine.hearing.channel_guard import ChannelGuard
+from live_aib.engine.hearing.front_end import FrontEnd, Heard
+from live_aib.engine.hearing.strides import Strides, as_samples
+from live_aib.engine.labelling.activity import Activity
 from live_aib.engine.rolling import Rolling
-from live_aib.engine.segmenter import LONG_WINDOW, Segmenter
-from live_aib.engine.strides import Strides, as_samples
+from live_aib.engine.segmentation.segmenter import LONG_WINDOW, Segmenter
+from live_aib.engine.ticks import TICK, TICK_RATE
 from live_aib.engine.tracker import Tracker, stride_ticks
 from live_aib.engine.warm_up import compile_kernels
 from live_aib.errors import LiveAibError
@@ -47,8 +48,9 @@ class Diarizer:
         self._guard, self._front_end = ChannelGuard(self.channels), FrontEnd(self.channels)
         self._gains: Floats = np.ones(self.channels, np.float32)
         self._unjudged: list[Floats] = []
-        self._beam, self._segmenter = Rolling(), Segmenter(settings.model_dir)
-        self._tracker = Tracker(settings, self._segment, OptionalViews(settings, self._beam), Judge(), Activity())
+        self._beam = Rolling()
+        segmenter = Segmenter(self._beam, settings.model_dir)
+        self._tracker = Tracker(settings, segmenter, OptionalViews(settings, self._beam), Judge(), Activity())
 
     @property
     def seconds(self) -> float:
@@ -110,9 +112,6 @@ class Diarizer:
             self._beam.append(samples=heard.beam.reshape(-1, TICK))
             self._beam.forget_before(self._beam.end - LONG_WINDOW - TICK_RATE)
         return heard
-
-    def _segment(self, first: int, end: int) -> Floats:
-        return self._segmenter(self._beam.rows("samples", first, end).ravel())
 
     def _new_strides(self) -> Strides:
         return Strides(self.channels, self.rate, stride_ticks(self.settings.latency))

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,19 +16,24 @@ from live_aib.kernels.jit import Floats
 MODELS = Path(__file__).parents[1] / "models"
 
 
+def open_session(model: bytes) -> Any:
+    """onnxruntime's session for `model`, on one thread so that its results never vary."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read when onnxruntime is imported
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 4
+    options.enable_mem_pattern = False  # it would remember a plan for every input length ever seen
+    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+
+
 class Network:
-    """A model with one input and one output, run on one thread so that its results never vary."""
+    """A model with one input and one output."""
 
     def __init__(self, path: Path) -> None:
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read when onnxruntime is imported
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = 4
-        options.enable_mem_pattern = False  # it would remember a plan for every input length ever seen
         try:
-            self._session = onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
+            self._session = open_session(path.read_bytes())
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise LiveAibError(f"{path} cannot be loaded as an ONNX model ({error}); fetch it again") from error
         self.input = self._session.get_inputs()[0]

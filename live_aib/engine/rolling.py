@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 class Rolling:
     """Named columns of equal length. Rows keep their number for ever; those from `first` to `end` are held."""
 
-    def __init__(self) -> None:
-        self.first = self.end = 0
-        self._base = 0  # the number of the buffers' first row
+    def __init__(self, first: int = 0) -> None:
+        self.first = self.end = first
+        self._base = first  # the number of the buffers' first row
         self._buffers: dict[str, NDArray[Any]] = {}
 
     def __len__(self) -> int:

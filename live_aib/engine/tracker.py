@@ -4,29 +4,29 @@ import math
 
 import numpy as np
 
-from live_aib.engine.activity import Activity
-from live_aib.engine.background import Background
-from live_aib.engine.chunks import ChunkCutter, MoreViews
 from live_aib.engine.clock import Clock
-from live_aib.engine.clustering import Clustering
-from live_aib.engine.counting import Judge
-from live_aib.engine.front_end import TICK_FRAMES, TICK_RATE, Heard
-from live_aib.engine.labelling import Labeller
-from live_aib.engine.local_speakers import LocalSpeakers, Segment, no_votes
-from live_aib.engine.memory import NOBODY, Memory
-from live_aib.engine.places import Compass
-from live_aib.engine.profiles import Profiles
+from live_aib.engine.clustering.counting import Judge
+from live_aib.engine.clustering.memory import NOBODY, Memory
+from live_aib.engine.clustering.roster import Roster
+from live_aib.engine.clustering.rounds import Clustering
+from live_aib.engine.describing.background import Background
+from live_aib.engine.describing.chunks import ChunkCutter, MoreViews
+from live_aib.engine.describing.places import Compass
+from live_aib.engine.describing.voice import VoiceStream
+from live_aib.engine.hearing.front_end import Heard
+from live_aib.engine.labelling.activity import Activity
+from live_aib.engine.labelling.labeller import Labeller
+from live_aib.engine.labelling.profiles import Profiles
+from live_aib.engine.labelling.turns import TurnBook
 from live_aib.engine.rolling import Rolling
-from live_aib.engine.roster import Roster
+from live_aib.engine.segmentation.local_speakers import LocalSpeakers, Segment, no_votes
 from live_aib.engine.stopwatch import Stopwatch
-from live_aib.engine.turns import TurnBook
-from live_aib.engine.voice import VoiceStream
+from live_aib.engine.ticks import TICK_FRAMES, TICK_RATE
 from live_aib.events import Event
 from live_aib.kernels.features import CEPSTRA
 from live_aib.settings.engine import EngineSettings
 
 _LONGEST_STRIDE = 30  # ticks; consecutive short windows must overlap
-_LONG_STEP, _SPARSE_LONG_STEP = 50, 90  # ticks; where speed comes first, an array needs few long windows
 _STRIDES_PER_ROUND = 5
 _SETTLING = 3  # ticks at a window's edge that are not yet cut into chunks
 _RETHINK = 15 * TICK_RATE  # speech that must change speaker before the past is labelled again
@@ -35,6 +35,11 @@ _RETHINK = 15 * TICK_RATE  # speech that must change speaker before the past is 
 def stride_ticks(latency: float) -> int:
     """Half of the latency is stride; the rest is left for looking ahead."""
     return min(_LONGEST_STRIDE, int(latency * TICK_RATE / 2 + 1e-6))
+
+
+def long_step(stride: int, array: bool) -> int:
+    """Ticks between long windows. Where speed comes first, an array needs few."""
+    return 90 if array and stride == _LONGEST_STRIDE else 50
 
 
 class Tracker:
@@ -76,8 +81,7 @@ class Tracker:
         if not end:
             return []
         with self.stopwatch("segmentation"):
-            sparse = self._stride == _LONGEST_STRIDE and self.memory.live_pairs
-            self._local_speakers.update(_SPARSE_LONG_STEP if sparse else _LONG_STEP, final)
+            self._local_speakers.update(long_step(self._stride, self.memory.live_pairs > 0), final)
         with self.stopwatch("clustering"):
             for chunk in self._cutter.cut(end if closing else end - _SETTLING, closing):
                 self.memory.add(chunk)

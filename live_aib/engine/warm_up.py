@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from live_aib.engine.places import match_places
+from live_aib.engine.describing.places import match_places
 from live_aib.kernels import bottleneck
 from live_aib.kernels.delays import BANDS
 from live_aib.kernels.viterbi import viterbi

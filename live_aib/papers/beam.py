@@ -6,7 +6,7 @@ import numpy as np
 import soxr
 from scipy.ndimage import uniform_filter1d
 
-from live_aib.engine.channels import ChannelGuard
+from live_aib.engine.hearing.channel_guard import ChannelGuard
 from live_aib.errors import LiveAibError
 from live_aib.events import Channel, Event
 from live_aib.kernels.delays import cross_spectra, delay_and_sum, onset_weights, peak_delays

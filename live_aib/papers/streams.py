@@ -55,7 +55,7 @@ def extract(
     pieces: dict[Stream, list[Floats]] = {name: [] for name in wanted if name in _FROM_BEAM}
     for signal in in_pieces(beamformer.beam(blocks), _PIECE):
         if speech is None:
-            from live_aib.engine.segmenter import find_speech
+            from live_aib.engine.segmentation.segmenter import find_speech
 
             spans += [(heard / RATE + start, heard / RATE + end) for start, end in find_speech(signal, model_dir)]
         for name, found in pieces.items():

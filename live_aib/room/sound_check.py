@@ -14,7 +14,7 @@ from live_aib.audio.arrays import known_array
 from live_aib.audio.capture import Microphone
 from live_aib.audio.portaudio import Device, choose_device, input_devices
 from live_aib.audio.source import Block, Lost
-from live_aib.engine.channels import REMEDIES, ChannelGuard
+from live_aib.engine.hearing.channel_guard import REMEDIES, ChannelGuard
 from live_aib.errors import LiveAibError
 from live_aib.room.view.text import printable
 from live_aib.settings.input import InputSettings

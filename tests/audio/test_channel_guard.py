@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import soxr
 
-from live_aib.engine.channels import REMEDIES, ChannelGuard
+from live_aib.engine.hearing.channel_guard import REMEDIES, ChannelGuard
 from tools.faulty_channels import FAULTS
 
 RATE, BLOCK = 16_000, 8000

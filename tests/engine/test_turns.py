@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from live_aib import Merge, Retract, Speaker
-from live_aib.engine.memory import NOBODY
-from live_aib.engine.roster import Roster
-from live_aib.engine.turns import TurnBook
+from live_aib.engine.clustering.memory import NOBODY
+from live_aib.engine.clustering.roster import Roster
+from live_aib.engine.labelling.turns import TurnBook
 from live_aib.timeline import Timeline
 
 

@@ -4,9 +4,9 @@ import onnx
 import pytest
 
 from live_aib import Diarizer, LiveAibError
+from live_aib.engine.describing.voice_model import VoiceModel
 from live_aib.engine.networks import hub_model
-from live_aib.engine.segmenter import REPOSITORY
-from live_aib.engine.voice_model import VoiceModel
+from live_aib.engine.segmentation.weights import REPOSITORY
 from live_aib.kernels.fbank import fbank
 from live_aib.timeline import Timeline
 

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from live_aib.engine.front_end import TICK, FrontEnd
-from live_aib.engine.places import Compass, place_of
+from live_aib.engine.describing.places import Compass, place_of
+from live_aib.engine.hearing.front_end import FrontEnd
+from live_aib.engine.ticks import TICK
 
 SQUARE = ((0.03, 0.03), (-0.03, 0.03), (-0.03, -0.03), (0.03, -0.03))
 LINE = ((-0.03, 0), (0.01, 0), (-0.01, 0), (0.03, 0))

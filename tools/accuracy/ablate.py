@@ -15,14 +15,15 @@ from unittest.mock import patch
 import numpy as np
 import soundfile
 
-from live_aib.engine import activity, counting, labelling, streams
-from live_aib.engine.background import Background
-from live_aib.engine.counting import Judge
+from live_aib.engine.clustering import counting, streams
+from live_aib.engine.clustering.counting import Judge
+from live_aib.engine.describing.background import Background
+from live_aib.engine.describing.voice import VoiceStream
+from live_aib.engine.diarizer import FILE_LATENCY
+from live_aib.engine.labelling import activity
 from live_aib.engine.tracker import Tracker
-from live_aib.engine.voice import VoiceStream
 from live_aib.kernels import bottleneck
 from live_aib.kernels.jit import Floats, Integers
-from live_aib.settings.engine import EngineSettings
 from tools.accuracy.figures import Figures, by_group, exact_counts, percent
 from tools.accuracy.measure import labelled_meetings
 from tools.tables import print_header, print_row
@@ -81,7 +82,7 @@ def realignment_alone() -> Any:
 
 
 def one_at_a_time() -> Any:
-    return changed(labelling, "margins", lambda gains: np.where(gains == gains.max(axis=1, keepdims=True), gains, -1))
+    return changed(labeller, "margins", lambda gains: np.where(gains == gains.max(axis=1, keepdims=True), gains, -1))
 
 
 ROWS: dict[str, tuple[Callable[[], Any], dict[str, Any]]] = {
@@ -104,22 +105,24 @@ def main() -> None:
     parser.add_argument("meetings", type=Path, nargs="+", help="recordings at 16 kHz, or folders of them")
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS)
     parser.add_argument("--cache", type=Path, help="a folder that keeps the front end's output between runs")
-    parser.add_argument("--latency", type=float, choices=(1, 5), default=5, help="1 adds the live error")
+    parser.add_argument("--latency", type=float, default=FILE_LATENCY, help="1 adds the live error")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         stored = {}
         for path, reference in labelled_meetings(args.meetings):
-            heard = (args.cache or Path(scratch)) / f"{path.stem}.npz"
+            heard = (args.cache or Path(scratch)) / f"{path.stem}-{args.latency:g}.npz"
             if not heard.exists():
-                store(soundfile.read(path, dtype="float32", always_2d=True)[0], [(0, 0, 0)], heard)
-            stored[heard] = reference
+                store(soundfile.read(path, dtype="float32", always_2d=True)[0], [(0, 0, 0)], args.latency, heard)
+            stored[path.stem] = heard, reference
         for index, row in enumerate(args.rows):
             patches, settings = ROWS[row]
             with ExitStack() as stack:
                 for one in patches():
                     stack.enter_context(one)
-                parts = EngineSettings(latency=args.latency, **settings), Judge(), activity.Activity()
-                meetings = {path.stem: Figures.of(true, Rehearsal(path).run(*parts)) for path, true in stored.items()}
+                meetings = {
+                    name: Figures.of(reference, Rehearsal(heard).run(Judge(), activity.Activity(), **settings))
+                    for name, (heard, reference) in stored.items()
+                }
             groups = by_group(meetings)
             if not index:
                 print_header("without", *groups, "count exact")

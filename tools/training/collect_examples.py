@@ -10,14 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
-from live_aib.engine.activity import COUNTS, Activity, activity_features
-from live_aib.engine.counting import Judge
-from live_aib.engine.evidence import Evidence
-from live_aib.engine.memory import membership
-from live_aib.engine.profiles import Profiles
+from live_aib.engine.clustering.counting import Judge
+from live_aib.engine.clustering.evidence import Evidence
+from live_aib.engine.clustering.memory import membership
+from live_aib.engine.labelling.activity import COUNTS, Activity, activity_features
+from live_aib.engine.labelling.profiles import Profiles
 from live_aib.engine.rolling import Rolling
 from live_aib.kernels.jit import Floats, Integers
-from live_aib.settings.engine import EngineSettings
 from tools.training.rehearsal import Rehearsal
 
 LIVE_TICKS, BLOCK_TICKS = 44, 125  # lengths of the activity examples
@@ -103,7 +102,7 @@ def main() -> None:
         if rng.random() < (0.7 if rehearsal.channels > 1 else 0.2):
             rehearsal.recolour(rng)
         examiner = Examiner(rehearsal, args.oracle, rng)
-        rehearsal.run(EngineSettings(latency=5 if rng.random() < 0.25 else 1), examiner, examiner)
+        rehearsal.run(examiner, examiner)
         np.savez(args.out / path.name, **{name: np.concatenate(parts) for name, parts in examiner.examples.items()})
 
 

@@ -5,27 +5,31 @@ from pathlib import Path
 
 import numpy as np
 
-from live_aib.engine.front_end import TICK, FrontEnd
-from live_aib.engine.segmenter import LONG_WINDOW, SHORT_WINDOW, Segmenter
+from live_aib.engine.diarizer import FILE_LATENCY
+from live_aib.engine.hearing.front_end import FrontEnd
+from live_aib.engine.rolling import Rolling
+from live_aib.engine.segmentation.local_speakers import LocalSpeakers, no_votes
+from live_aib.engine.segmentation.segmenter import Segmenter
+from live_aib.engine.ticks import TICK
+from live_aib.engine.tracker import long_step, stride_ticks
 from live_aib.kernels.jit import Floats
 from tools.bench.simulate import Turn
 from tools.training.meetings import MeetingMaker
 
-STRIDE = 5  # ticks, as at the default latency
-WINDOW_STEPS = {SHORT_WINDOW: STRIDE, LONG_WINDOW: 25}
 
-
-def store(audio: Floats, turns: list[Turn], path: Path) -> None:
-    """Write what the front end and the segmentation model make of `audio` (samples, channels), and the `turns`."""
-    ticks, channels = len(audio) // (STRIDE * TICK) * STRIDE, audio.shape[1]
-    heard, segmenter = FrontEnd(channels).process(audio[: ticks * TICK], np.ones(channels, np.float32)), Segmenter()
-    windows = {}
-    for length, step in WINDOW_STEPS.items():
-        outputs = [
-            segmenter(heard.beam[max(0, end - length) * TICK : end * TICK]) for end in range(step, ticks + 1, step)
-        ]
-        windows[f"windows{length}"] = np.array([np.pad(out, ((length - len(out), 0), (0, 0))) for out in outputs])
-    np.savez(path, channels=channels, turns=turns, **windows, **(vars(heard) | {"beam": heard.beam[:0]}))
+def store(audio: Floats, turns: list[Turn], latency: float, path: Path) -> None:
+    """Write the `turns`, and what the front end and the segmenter make of `audio` (samples, channels)."""
+    stride, channels = stride_ticks(latency), audio.shape[1]
+    heard = FrontEnd(channels).process(audio[: len(audio) // TICK * TICK], np.ones(channels, np.float32))
+    beam, ticks, windows = Rolling(), Rolling(), []
+    beam.append(samples=heard.beam.reshape(-1, TICK))
+    segmenter = Segmenter(beam)
+    local_speakers = LocalSpeakers(ticks, lambda *window: windows.append(segmenter(*window)) or windows[-1])
+    for audible in np.split(heard.audible, range(stride, len(beam), stride)):
+        ticks.append(audible=audible, local=no_votes(len(audible)))
+        local_speakers.update(long_step(stride, channels > 1), last=ticks.end == len(beam))
+    answers = {"windows": np.concatenate(windows), "window_ends": np.cumsum([len(window) for window in windows])}
+    np.savez(path, channels=channels, turns=turns, latency=latency, **answers, **vars(heard) | {"beam": heard.beam[:0]})
 
 
 def main() -> None:
@@ -38,7 +42,7 @@ def main() -> None:
     maker = MeetingMaker(args.data)
     for seed in range(args.meetings):
         if not (path := args.out / f"{seed:03}.npz").exists():
-            store(*maker.render(seed, minutes=5), path)
+            store(*maker.render(seed, minutes=5), 1 if seed % 4 else FILE_LATENCY, path)
 
 
 if __name__ == "__main__":

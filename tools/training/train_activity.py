@@ -10,9 +10,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from live_aib.engine.activity import COUNTS
-from live_aib.engine.local_speakers import WINDOWS
-from live_aib.engine.segmenter import SLOTS
+from live_aib.engine.labelling.activity import COUNTS
+from live_aib.engine.segmentation.local_speakers import WINDOWS
+from live_aib.engine.segmentation.segmenter import SLOTS
 from tools.training.networks import Standardise, export, fit
 
 WIDTH, POOLED = 48, 12

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import scipy.linalg
 
-from live_aib.engine.background import adapted_means
+from live_aib.engine.describing.background import adapted_means
 from live_aib.kernels import gmm
 from live_aib.kernels.features import CEPSTRA, mfcc
 from tools.training.train_voice import Corpus

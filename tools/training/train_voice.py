@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from live_aib.engine.front_end import TICK_FRAMES
-from live_aib.engine.voice import CONTEXT, DIMENSIONS
+from live_aib.engine.describing.voice import CONTEXT, DIMENSIONS
+from live_aib.engine.ticks import TICK_FRAMES
 from live_aib.kernels.features import MELS
 from tools.training.colours import draw_colours
 from tools.training.networks import export, fit

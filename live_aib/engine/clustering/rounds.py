@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from live_aib.engine.counting import FINAL, IN_A_LULL, LIVE, Judge, find_people
-from live_aib.engine.evidence import Evidence
-from live_aib.engine.front_end import TICK_RATE
-from live_aib.engine.memory import NOBODY, Memory
-from live_aib.engine.streams import relevance
+from live_aib.engine.clustering.counting import FINAL, IN_A_LULL, LIVE, Judge, find_people
+from live_aib.engine.clustering.evidence import Evidence
+from live_aib.engine.clustering.memory import NOBODY, Memory
+from live_aib.engine.clustering.streams import relevance
+from live_aib.engine.ticks import TICK_RATE
 from live_aib.kernels import bottleneck
 from live_aib.kernels.jit import Floats, Integers
 from live_aib.settings.engine import EngineSettings

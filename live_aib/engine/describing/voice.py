@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from live_aib.engine.front_end import TICK_FRAMES
 from live_aib.engine.networks import MODELS, load_network
+from live_aib.engine.ticks import TICK_FRAMES
 from live_aib.kernels.jit import Floats
 
 DIMENSIONS = 128

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from live_aib.engine.chunks import unit
-from live_aib.engine.front_end import RANGES
-from live_aib.engine.local_speakers import LONG, SHORT, VOTES
+from live_aib.engine.describing.chunks import unit
+from live_aib.engine.describing.places import match_places
+from live_aib.engine.hearing.front_end import RANGES
+from live_aib.engine.labelling.profiles import Profiles, lead, likeness
+from live_aib.engine.labelling.realignment import anchor_costs, realign
 from live_aib.engine.networks import MODELS, load_network
-from live_aib.engine.places import match_places
-from live_aib.engine.profiles import Profiles, lead, likeness
-from live_aib.engine.realignment import anchor_costs, realign
 from live_aib.engine.rolling import Rolling
-from live_aib.engine.segmenter import SLOTS, SPEECH
+from live_aib.engine.segmentation.local_speakers import LONG, SHORT, VOTES
+from live_aib.engine.segmentation.segmenter import SLOTS, SPEECH
 from live_aib.kernels.jit import Floats
 from live_aib.kernels.viterbi import kl_costs
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from live_aib.engine.memory import NOBODY, membership
+from live_aib.engine.clustering.memory import NOBODY, membership
 from live_aib.kernels.jit import Floats, Integers
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from live_aib.engine import channel_clues as clues
-from live_aib.engine.channel_clues import Audio, Mask
+from live_aib.engine.hearing import channel_clues as clues
+from live_aib.engine.hearing.channel_clues import Audio, Mask
 
 REMEDIES = {
     "silent": "check its cable, and that it is not muted in the mixer (alsamixer)",

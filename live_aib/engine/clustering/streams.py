@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from live_aib.engine.memory import Memory
+from live_aib.engine.clustering.memory import Memory
 from live_aib.kernels.gmm import softmax
 from live_aib.kernels.jit import Floats
 

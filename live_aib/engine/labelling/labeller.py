@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from live_aib.engine.activity import CONTEXT, COUNTS, Activity, margins
 from live_aib.engine.clock import Clock
-from live_aib.engine.front_end import TICK_RATE
-from live_aib.engine.local_speakers import SHORT
-from live_aib.engine.profiles import Profiles
+from live_aib.engine.labelling.activity import CONTEXT, COUNTS, Activity, margins
+from live_aib.engine.labelling.profiles import Profiles
+from live_aib.engine.labelling.turns import TurnBook
 from live_aib.engine.rolling import Rolling
-from live_aib.engine.segmenter import LONG_WINDOW, SPEECH
-from live_aib.engine.turns import TurnBook
+from live_aib.engine.segmentation.local_speakers import SHORT
+from live_aib.engine.segmentation.segmenter import LONG_WINDOW, SPEECH
+from live_aib.engine.ticks import TICK_RATE
 from live_aib.kernels.jit import Floats
 
 BLOCK = 20 * TICK_RATE  # the past is labelled again in blocks

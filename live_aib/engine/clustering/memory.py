@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from live_aib.engine.chunks import Chunk, long_view
-from live_aib.engine.front_end import TICK_RATE
-from live_aib.engine.local_speakers import LONG, VOTES, WINDOWS
+from live_aib.engine.describing.chunks import Chunk, long_view
 from live_aib.engine.rolling import Rolling
-from live_aib.engine.segmenter import LONG_WINDOW, SLOTS
+from live_aib.engine.segmentation.local_speakers import LONG, VOTES, WINDOWS
+from live_aib.engine.segmentation.segmenter import LONG_WINDOW, SLOTS
+from live_aib.engine.ticks import TICK_RATE
 from live_aib.kernels.jit import Floats, Integers
 
 NOBODY = -1

@@ -5,17 +5,18 @@ from itertools import permutations
 
 import numpy as np
 
-from live_aib.engine.front_end import TICK_RATE
 from live_aib.engine.rolling import Rolling
-from live_aib.engine.segmenter import LONG_WINDOW, SHORT_WINDOW, SLOTS
+from live_aib.engine.segmentation.segmenter import LONG_WINDOW, SHORT_WINDOW, SLOTS
+from live_aib.engine.ticks import TICK_RATE
 from live_aib.kernels.jit import Floats
 
 WINDOWS = (SHORT_WINDOW, LONG_WINDOW)
 SHORT, LONG = range(len(WINDOWS))
 VOTES = SLOTS + 2  # the column after the segmenter's: the total weight of the windows that covered a tick
 
-Segment = Callable[[int, int], Floats]  # from a window's first tick and its end to the segmenter's output
+Segment = Callable[[int, int, int], Floats]  # see `Segmenter.__call__`
 
+_GROWN_WINDOW = 8 * TICK_RATE  # a short window grows up to this, since going on costs a third of starting afresh
 _ORDERS = np.array(list(permutations(range(SLOTS))))
 
 
@@ -30,6 +31,7 @@ class LocalSpeakers:
     def __init__(self, ticks: Rolling, segment: Segment) -> None:
         self._ticks, self._segment = ticks, segment
         self._ends = [0] * len(WINDOWS)
+        self._growing: int | None = None  # the first tick of the short window
 
     def update(self, long_step: int, last: bool = False) -> None:
         """Cover the newest ticks with a short window, and with a long one every `long_step` ticks and at the `last`."""
@@ -43,15 +45,21 @@ class LocalSpeakers:
             return
         first, news = max(0, end - WINDOWS[track]), max(0, self._ends[track] - TICK_RATE // 2)
         self._ends[track] = end
-        means = ticks.rows("local", first, end)[:, track]
         if not ticks.rows("audible", news, end).any():
-            means[:, VOTES] = np.maximum(means[:, VOTES], 1)
+            votes = ticks.rows("local", first, end)[:, track, VOTES]
+            votes[:] = np.maximum(votes, 1)
+            self._growing = None
             return
-        window = self._segment(first, end)
+        if track == SHORT:
+            if self._growing is None or end - self._growing > _GROWN_WINDOW:
+                self._growing = first
+            first = self._growing
+        window = self._segment(track, first, end)
+        means = ticks.rows("local", end - len(window), end)[:, track]
         agreement = (means[:, :SLOTS] * means[:, VOTES:]).T @ window[:, :SLOTS]
         order = _ORDERS[agreement[np.arange(SLOTS), _ORDERS].sum(axis=1).argmax()]
         window = np.concatenate([window[:, order], window[:, SLOTS:]], axis=1)
-        to_edge = np.minimum(np.arange(len(window)), np.arange(len(window))[::-1])
+        to_edge = np.minimum(np.arange(end - first), np.arange(end - first)[::-1])[-len(window) :]
         weights = np.minimum(1, 0.2 + to_edge / TICK_RATE)[:, None]  # near its edges a window lacks context
         means[:, VOTES:] += weights
         means[:, :VOTES] += (window - means[:, :VOTES]) * weights / means[:, VOTES:]

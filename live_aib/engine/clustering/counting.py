@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from live_aib.engine.evidence import PLENTY, Evidence
-from live_aib.engine.front_end import TICK_RATE
-from live_aib.engine.memory import NOBODY, membership
+from live_aib.engine.clustering.evidence import PLENTY, Evidence
+from live_aib.engine.clustering.memory import NOBODY, membership
 from live_aib.engine.networks import MODELS, load_network
+from live_aib.engine.ticks import TICK_RATE
 from live_aib.kernels.jit import Floats, Integers
 
 

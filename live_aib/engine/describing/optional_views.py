@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from live_aib.engine.front_end import TICK_FRAMES, TICK_RATE
 from live_aib.engine.rolling import Rolling
+from live_aib.engine.ticks import TICK_FRAMES, TICK_RATE
 from live_aib.kernels.jit import Floats, Integers
 from live_aib.settings.engine import EngineSettings
 
@@ -19,7 +19,7 @@ class OptionalViews:
         for name in settings.extra_streams:
             self._views[name] = _LongTermStream(name)
         if settings.voice_model:
-            from live_aib.engine.voice_model import VoiceModel
+            from live_aib.engine.describing.voice_model import VoiceModel
 
             self._views["voice_model"] = VoiceModel(settings.voice_model)
 

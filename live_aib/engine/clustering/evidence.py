@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from live_aib.engine.front_end import TICK_RATE
-from live_aib.engine.memory import Memory, membership
-from live_aib.engine.streams import cosines
+from live_aib.engine.clustering.memory import Memory, membership
+from live_aib.engine.clustering.streams import cosines
+from live_aib.engine.ticks import TICK_RATE
 from live_aib.kernels.jit import Booleans, Floats, Integers
 
 VIEWS = ("voice", "adapted", "place")

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from live_aib.engine.background import Background
-from live_aib.engine.front_end import TICK_RATE
-from live_aib.engine.local_speakers import LONG, SHORT
-from live_aib.engine.places import place_of
+from live_aib.engine.describing.background import Background
+from live_aib.engine.describing.places import place_of
 from live_aib.engine.rolling import Rolling
-from live_aib.engine.segmenter import OVERLAP, SLOTS, SPEECH
+from live_aib.engine.segmentation.local_speakers import LONG, SHORT
+from live_aib.engine.segmentation.segmenter import OVERLAP, SLOTS, SPEECH
+from live_aib.engine.ticks import TICK_RATE
 from live_aib.kernels.jit import Floats, Integers
 
 SHORTEST, LONGEST = 3, 12  # ticks

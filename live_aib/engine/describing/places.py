@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from live_aib.engine.front_end import BAND_RANGES, PATTERN_SCALE
+from live_aib.engine.hearing.front_end import BAND_RANGES, PATTERN_SCALE
 from live_aib.kernels.bearing import steering_grid
 from live_aib.kernels.delays import BAND_FREQUENCIES, BANDS, microphone_pairs, sharpen
 from live_aib.kernels.jit import Booleans, Complexes, Floats, Integers, jit

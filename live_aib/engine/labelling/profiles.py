@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from live_aib.engine.chunks import unit
-from live_aib.engine.front_end import TICK_RATE
-from live_aib.engine.memory import NOBODY, Memory
+from live_aib.engine.clustering.memory import NOBODY, Memory
+from live_aib.engine.describing.chunks import unit
+from live_aib.engine.ticks import TICK_RATE
 from live_aib.kernels.jit import Booleans, Floats
 
 _PLACE_REACH = 15 * TICK_RATE

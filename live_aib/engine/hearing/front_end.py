@@ -4,14 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from live_aib.engine.ticks import TICK_FRAMES
 from live_aib.kernels import delays
 from live_aib.kernels.features import EMPTY, log_mel
 from live_aib.kernels.jit import Booleans, Floats, Integers
-from live_aib.kernels.spectra import BINS, HOP, RATE, overlap_add, stft
+from live_aib.kernels.spectra import BINS, HOP, overlap_add, stft
 
-TICK_FRAMES = 5
-TICK = TICK_FRAMES * HOP  # samples; the engine decides who speaks once a tick
-TICK_RATE = RATE // TICK
 PATTERN_SCALE = 127  # patterns are kept for minutes, so as bytes
 
 _RANGE_EDGES = np.array([100, 500, 1000, 2000, 3500, 5500, 7600])  # Hz

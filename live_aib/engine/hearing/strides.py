@@ -6,7 +6,7 @@ import numpy as np
 import soxr
 from numpy.typing import ArrayLike
 
-from live_aib.engine.front_end import TICK, TICK_RATE
+from live_aib.engine.ticks import TICK, TICK_RATE
 from live_aib.errors import LiveAibError
 from live_aib.kernels.jit import Floats
 from live_aib.kernels.spectra import RATE

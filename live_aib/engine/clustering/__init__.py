@@ -1,0 +1,1 @@
+"""From chunks to people, by the Information Bottleneck and the tests that count them."""

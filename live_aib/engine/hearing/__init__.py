@@ -1,0 +1,1 @@
+"""From the microphones' samples to one beam: faulty channels, delays and beamforming."""

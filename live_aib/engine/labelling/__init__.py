@@ -1,0 +1,1 @@
+"""From people to turns: who speaks in each tick, and the events that say so."""

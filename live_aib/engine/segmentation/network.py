@@ -1,0 +1,162 @@
+"""pyannote's segmentation model, layer by layer, so that overlapping windows need not repeat each other's work.
+
+The filter bank hears each sample once. A `Window` can grow: its normalisation and its forward LSTMs go on from where
+they were, and only its newest frames are heard again, backwards too.
+"""
+
+import functools
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from live_aib.engine.networks import open_session
+from live_aib.engine.segmentation.weights import LSTM_LAYERS, LSTM_WIDTH, load_parts
+from live_aib.kernels.gmm import softmax
+from live_aib.kernels.jit import Floats, jit
+
+STEP, STEP_SPAN = 30, 271  # samples between the filter bank's rows, and under one
+FRAME_STEPS, FRAME_SPAN = 9, 25  # rows between the network's frames, and under one
+CLASSES = ((), (0,), (1,), (2,), (0, 1), (0, 2), (1, 2))  # the sets of local speakers
+
+_POOL = 3
+_BATCH = 256  # rows; they fit the processor's cache
+_EPSILON, _LEAK = 1e-5, 0.01
+_NO_STATE = (np.zeros((1, 1, LSTM_WIDTH), np.float32),) * 2
+
+_State = tuple[Floats, ...]
+
+
+class Layers:
+    """The weights, laid out for rows of time."""
+
+    def __init__(self, model_dir: str) -> None:
+        parts = load_parts(model_dir)
+        sinc = parts["sinc"][:, 0].T
+        shifts = range(0, STEP, STEP // _POOL)
+        self._filters = np.hstack([np.pad(sinc, ((shift, shifts[-1] - shift), (0, 0))) for shift in shifts])
+        self.gain = parts["sincnet.wav_norm1d.weight"][0]
+        self.offsets = parts["sincnet.wav_norm1d.bias"] * sinc.sum(axis=0)
+        self.norms = [(parts[f"sincnet.norm1d.{i}.weight"], parts[f"sincnet.norm1d.{i}.bias"]) for i in range(3)]
+        self.kernels = [np.ascontiguousarray(parts[f"conv.{i}"].T) for i in (1, 2)]  # norms cancel their biases
+        self.lstms = [
+            [open_session(parts[f"{direction}.{i}"].tobytes()) for direction in ("forward", "backward")]
+            for i in range(LSTM_LAYERS)
+        ]
+        self.dense = [(parts[name], parts[f"{name}.bias"]) for name in ("linear.0", "linear.1", "classifier")]
+
+    def filter_bank(self, signal: Floats) -> Floats:
+        """A row for each STEP of `signal`, which has no mean: every filter's highest and lowest value, and the power.
+
+        The model's offset depends on a window's loudness. With both extremes it can be added after pooling.
+        """
+        spans = sliding_window_view(signal, STEP_SPAN)[::STEP]
+        batches = (spans[first : first + _BATCH].copy() for first in range(0, len(spans), _BATCH))
+        return np.concatenate([_extremes(batch @ self._filters, batch) for batch in batches])
+
+
+load_layers = functools.cache(Layers)
+
+
+class Window:
+    """Heard in one go, it gives what the model gives."""
+
+    def __init__(self, layers: Layers) -> None:
+        self._layers = layers
+        self._power = np.zeros((3, 1))  # of the settled rows: their count, sum and sum of squares
+        self._moments = [np.zeros((3, len(weights))) for weights, _ in layers.norms]
+        self._states: list[_State] = [_NO_STATE] * LSTM_LAYERS
+
+    def hear(self, rows: Floats, settled: int) -> Floats:
+        """Probabilities (frames, CLASSES) for the filter bank's `rows`.
+
+        The next call goes on after the first `settled` of these frames.
+        """
+        layers, per_frame = self._layers, FRAME_STEPS
+        power, _ = _mean_and_variance(rows[:, -1:].copy(), self._power, settled * per_frame)
+        loudness = np.sqrt(power[0]) / layers.gain + 1e-20
+        x = _rectified(rows, np.float32(1 / loudness), layers.offsets)
+        for index, (weights, biases) in enumerate(layers.norms):
+            if index:
+                x, per_frame = _convolved(x, layers.kernels[index - 1]), per_frame // _POOL
+            # The first sums are kept in the signal's own units, since its loudness changes as the window grows.
+            units = np.array([[1], [loudness], [loudness**2]]) if not index else 1
+            moments = self._moments[index] / units
+            mean, variance = _mean_and_variance(x, moments, settled * per_frame)
+            self._moments[index] = moments * units
+            _activate(x, mean.astype(np.float32), (weights / np.sqrt(variance + _EPSILON)).astype(np.float32), biases)
+        for index, (forward, backward) in enumerate(layers.lstms):
+            early, self._states[index] = _run(forward, x[:settled], self._states[index])
+            late, _ = _run(forward, x[settled:], self._states[index])
+            x = np.hstack([np.vstack([early, late]), _run(backward, x[::-1], _NO_STATE)[0][::-1]])
+        for weights, biases in layers.dense[:-1]:
+            _activate(x := x @ weights, np.zeros_like(biases), np.ones_like(biases), biases)
+        weights, biases = layers.dense[-1]
+        return softmax(x @ weights + biases)
+
+
+def _run(lstm: Any, x: Floats, state: _State) -> tuple[Floats, _State]:
+    if not len(x):
+        return np.zeros((0, LSTM_WIDTH), np.float32), state
+    y, *after = lstm.run(None, {"x": np.ascontiguousarray(x[:, None]), "h": state[0], "c": state[1]})
+    return y[:, 0, 0], tuple(after)
+
+
+def _convolved(x: Floats, kernel: Floats) -> Floats:
+    """`x` (rows, channels) through `kernel` (taps, channels, outputs), and pooled."""
+    count = len(x) - len(kernel) + 1
+    y = x[:count] @ kernel[0]
+    for tap in range(1, len(kernel)):
+        y += x[tap : tap + count] @ kernel[tap]
+    pooled: Floats = np.maximum(np.maximum(y[::_POOL], y[1::_POOL]), y[2::_POOL])
+    return pooled
+
+
+@jit
+def _extremes(filtered: Floats, spans: Floats) -> Floats:
+    bands = filtered.shape[1] // _POOL
+    rows = np.empty((len(filtered), 2 * bands + 1), np.float32)
+    for row in range(len(rows)):
+        first, second, third = filtered[row, :bands], filtered[row, bands : 2 * bands], filtered[row, 2 * bands :]
+        high, low = rows[row, :bands], rows[row, bands:]
+        for band in range(bands):
+            high[band] = max(first[band], second[band], third[band])
+            low[band] = min(first[band], second[band], third[band])
+        power = np.float32(0)
+        for sample in spans[row, (STEP_SPAN - STEP) // 2 :][:STEP]:
+            power += sample * sample
+        rows[row, -1] = power / STEP
+    return rows
+
+
+@jit
+def _rectified(rows: Floats, scale: np.float32, offsets: Floats) -> Floats:
+    x = np.empty((len(rows), len(offsets)), np.float32)
+    for row in range(len(rows)):
+        high, low = rows[row], rows[row, len(offsets) :]
+        for band in range(len(offsets)):
+            x[row, band] = max(high[band] * scale + offsets[band], -low[band] * scale - offsets[band])
+    return x
+
+
+@jit
+def _mean_and_variance(x: Floats, moments: Floats, settled: int) -> tuple[Floats, Floats]:
+    """Of each column, over `x` and the earlier rows behind `moments`, to which the `settled` rows are added."""
+    count, sums, squares = moments[0].copy(), moments[1].copy(), moments[2].copy()
+    for row in range(len(x)):
+        for column in range(x.shape[1]):
+            value = np.float64(x[row, column])
+            sums[column] += value
+            squares[column] += value * value
+        if row + 1 == settled:
+            moments[0], moments[1], moments[2] = count + settled, sums, squares
+    mean = sums / (count + len(x))
+    return mean, np.maximum(squares / (count + len(x)) - mean * mean, 0)
+
+
+@jit
+def _activate(x: Floats, means: Floats, scales: Floats, biases: Floats) -> None:
+    for row in range(len(x)):
+        for column in range(x.shape[1]):
+            value = (x[row, column] - means[column]) * scales[column] + biases[column]
+            x[row, column] = max(value, np.float32(_LEAK) * value)
