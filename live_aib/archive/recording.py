@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from live_aib.audio.files import Recording
+from live_aib.audio.files import Recording, lasting_paths
 from live_aib.audio.recorder import with_gaps
 from live_aib.audio.source import Block, Lost
 from live_aib.engine.diarizer import FILE_LATENCY, Diarizer
@@ -46,7 +46,7 @@ def diarize_events(
         room=config.room.room_name(),
         channels=recording.channels,
         latency=settings.latency if live else recording.duration or 0.0,
-        audio=_lasting_paths(recording),
+        audio=lasting_paths(recording.paths),
         audio_channels=recording.picked,
     )
     if live:
@@ -59,11 +59,3 @@ def diarize_events(
 
         yield from diarize(blocks(), recording.channels, recording.rate, config, speech, duration=recording.duration)
     yield SessionEnd(at=samples / recording.rate)
-
-
-def _lasting_paths(recording: Recording) -> tuple[str, ...]:
-    """Where the audio can be found again: nowhere for a pipe, or for a name that JSON cannot hold."""
-    paths = tuple(str(Path(path).resolve()) for path in recording.paths)
-    return (
-        paths if all(Path(path).is_file() and path == path.encode(errors="replace").decode() for path in paths) else ()
-    )

@@ -1,6 +1,6 @@
 """A recording: one file, or several that are the microphones of one array."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from itertools import zip_longest
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from live_aib.audio.decoder import Decoder
+from live_aib.audio.pieces import in_pieces
 from live_aib.audio.source import BLOCK_SECONDS, Block
 from live_aib.errors import LiveAibError
 from live_aib.settings.input import pick_channels
@@ -49,7 +50,7 @@ class Recording:
         live = any(file.is_pipe for file in self._files)
         size = round(BLOCK_SECONDS * self.rate) if live else _FILE_BLOCK_SAMPLES
         all_in_order = self.picked == tuple(range(self._available))
-        for parts in zip_longest(*(_even_blocks(file.blocks(start), size) for file in self._files)):
+        for parts in zip_longest(*(in_pieces(file.blocks(start), size) for file in self._files)):
             block = parts[0] if len(parts) == 1 else self._side_by_side(parts)
             yield block if all_in_order else block.take(self.picked, axis=1)
 
@@ -63,20 +64,11 @@ class Recording:
         return block
 
 
-def _even_blocks(pieces: Iterable[Block], size: int) -> Iterator[Block]:
-    """Blocks of `size` samples, then the rest."""
-    held: list[Block] = []
-    count = 0
-    for piece in pieces:
-        held.append(piece)
-        count += len(piece)
-        if count >= size:
-            joined, count = np.concatenate(held), count % size
-            whole = len(joined) - count
-            yield from (joined[at : at + size] for at in range(0, whole, size))
-            held = [joined[whole:].copy()]
-    if count:
-        yield np.concatenate(held)
+def lasting_paths(paths: Sequence[Path | str]) -> tuple[str, ...]:
+    """Where the audio can be found again: nowhere for a pipe, or for a name that JSON cannot hold."""
+    files = tuple(str(Path(path).resolve()) for path in paths)
+    lasting = all(Path(file).is_file() and file.encode(errors="replace").decode() == file for file in files)
+    return files if lasting and "-" not in paths else ()
 
 
 def _check_one_array(files: Sequence[Decoder]) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 import soxr
 from scipy.ndimage import uniform_filter1d
 
+from live_aib.audio.pieces import in_pieces
 from live_aib.engine.hearing.channel_guard import ChannelGuard
 from live_aib.errors import LiveAibError
 from live_aib.events import Channel, Event
@@ -30,21 +31,6 @@ def check_duration(seconds: float) -> None:
         )
 
 
-def in_pieces(blocks: Iterable[Floats], size: int) -> Iterator[Floats]:
-    """The same samples, `size` at a time. The last piece takes the remainder too, so that it is never a scrap."""
-    held: list[Floats] = []
-    length = 0
-    for block in blocks:
-        held.append(block)
-        length += len(block)
-        if length >= 2 * size:
-            joined, ready = np.concatenate(held), (length // size - 1) * size
-            yield from np.split(joined[:ready], ready // size)
-            held, length = [joined[ready:]], length - ready
-    if length:
-        yield np.concatenate(held)
-
-
 class Beamformer:
     """Streams a recording into its beam, and keeps what it learnt of the microphones on the way."""
 
@@ -62,7 +48,7 @@ class Beamformer:
         history: Floats = np.zeros((HOP, self._channels), np.float32)
         tail: Floats = np.zeros(HOP, np.float32)
         late = HOP  # overlap-add runs this far behind its input
-        for piece in in_pieces(self._resampled(blocks), _PIECE):
+        for piece in in_pieces(self._resampled(blocks), _PIECE, shortest=_PIECE):
             gains = self._inspect(piece)
             piece = np.pad(piece, ((0, -len(piece) % STEP_SAMPLES), (0, 0)), "edge")
             spectra, history = stft(np.concatenate([history, piece])), piece[-HOP:]

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from live_aib.audio.pieces import in_pieces
 from live_aib.events import Event
 from live_aib.kernels.fdlp import fdlp
 from live_aib.kernels.features import log_mel, mfcc
 from live_aib.kernels.jit import Floats
 from live_aib.kernels.modulation import modulation_spectrum
 from live_aib.kernels.spectra import HOP, RATE, stft
-from live_aib.papers.beam import Beamformer, in_pieces
+from live_aib.papers.beam import Beamformer
 from live_aib.papers.steps import STEP_FRAMES, Speech
 from live_aib.settings.papers import Stream
 
@@ -53,7 +54,7 @@ def extract(
     """
     beamformer, spans, heard = Beamformer(channels, rate), list(speech or ()), 0
     pieces: dict[Stream, list[Floats]] = {name: [] for name in wanted if name in _FROM_BEAM}
-    for signal in in_pieces(beamformer.beam(blocks), _PIECE):
+    for signal in in_pieces(beamformer.beam(blocks), _PIECE, shortest=_PIECE):
         if speech is None:
             from live_aib.engine.segmentation.segmenter import find_speech
 

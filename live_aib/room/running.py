@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
 
+from live_aib.audio.files import lasting_paths
 from live_aib.audio.replay import Replay
 from live_aib.audio.source import Source
 from live_aib.engine.diarizer import warm_up
@@ -32,7 +33,7 @@ async def _run(
         with waiting_notice("Preparing the engine. The first run fetches a model and compiles; later ones are quick."):
             warm_up(config.engine)  # the source's clock starts only when the room iterates it
         view = await stack.enter_async_context(open_view(Status(config.room.room_name())))
-        files = _lasting_files(paths)
+        files = lasting_paths(paths)
         room = Room(source, config, view, out, files, source.picked if files and isinstance(source, Replay) else ())
         if config.room.mqtt == EMBEDDED:
             from live_aib.room.mqtt.embedded import embedded_broker
@@ -45,10 +46,3 @@ async def _run(
             room.followers.append(await stack.enter_async_context(publisher))
         stop.gently(source.stop)
         await room.run()
-
-
-def _lasting_files(paths: Sequence[Path | str]) -> list[str]:
-    """Absolute paths, provided that all can be opened again, unlike a pipe, and written as text in an event."""
-    files = [str(Path(path).resolve()) for path in paths]
-    lasting = "-" not in paths and all(Path(file).is_file() for file in files)
-    return files if lasting and all(file.encode(errors="replace").decode() == file for file in files) else []

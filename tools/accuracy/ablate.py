@@ -20,7 +20,7 @@ from live_aib.engine.clustering.counting import Judge
 from live_aib.engine.describing.background import Background
 from live_aib.engine.describing.voice import VoiceStream
 from live_aib.engine.diarizer import FILE_LATENCY
-from live_aib.engine.labelling import activity
+from live_aib.engine.labelling import activity, labeller
 from live_aib.engine.tracker import Tracker
 from live_aib.kernels import bottleneck
 from live_aib.kernels.jit import Floats, Integers

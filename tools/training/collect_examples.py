@@ -33,12 +33,12 @@ class Examiner(Judge, Activity):
         self._chunk_talkers = np.zeros((0, rehearsal.truth.shape[1]))
         self._talkers: Floats = np.zeros(0)
 
-    def somebody(self, evidence: Evidence, labels: Integers) -> Floats:
-        self._talkers = membership(labels) @ self._group_talkers() / evidence.ticks[:, None]
+    def somebody(self, evidence: Evidence) -> Floats:
+        self._talkers = membership(evidence.labels) @ self._group_talkers() / evidence.ticks[:, None]
         truth = np.clip((self._talkers.max(axis=1) - 0.3) / 0.3, 0, 1)
         kept = self._rng.random(len(truth)) < np.where(evidence.ticks < 50, 0.3, 0.05)
         self.examples["somebody"].append(np.column_stack([evidence.of_clusters, truth])[kept])
-        return self._judge.somebody(evidence, labels) if self._judge else 10 * truth - 5
+        return self._judge.somebody(evidence) if self._judge else 10 * truth - 5
 
     def same_person(self, evidence: Evidence, smaller: Integers, larger: Integers) -> Floats:
         shares = self._talkers / (self._talkers.sum(axis=1, keepdims=True) + 0.05)

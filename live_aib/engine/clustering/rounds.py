@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from live_aib.engine.clustering.counting import FINAL, IN_A_LULL, LIVE, Judge, find_people
+from live_aib.engine.clustering.counting import Judge, find_people
 from live_aib.engine.clustering.evidence import Evidence
-from live_aib.engine.clustering.memory import NOBODY, Memory
+from live_aib.engine.clustering.memory import NOBODY, Memory, membership
 from live_aib.engine.clustering.streams import relevance
 from live_aib.engine.ticks import TICK_RATE
 from live_aib.kernels import bottleneck
@@ -45,9 +45,11 @@ class Clustering:
         labels = bottleneck.refine(joint, bottleneck.partition(merges, len(joint), count))
         if self._rule != "same-person":
             return labels
-        evidence = Evidence.gather(memory, products)
-        caution = FINAL if final else IN_A_LULL if memory.lull() > _LULL else LIVE
-        return find_people(evidence, labels, memory.owners, self._judge, caution, (fewest, self._most))
+        evidence = Evidence.gather(memory, products).pooled(labels)
+        speakers = np.setdiff1d(memory.owners, NOBODY)
+        owned = (membership(labels) * memory.sums["ticks"]) @ (memory.owners[:, None] == speakers)
+        now, wary = (np.inf, False) if final else (memory.now, memory.lull() > _LULL)
+        return find_people(evidence, owned, self._judge, (fewest, self._most), now, wary)
 
     def fold(self) -> None:
         """After `find_people`, fold each speaker's older groups into a few by aIB, so that rounds never cost more."""

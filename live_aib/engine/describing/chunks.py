@@ -8,7 +8,7 @@ import numpy as np
 from live_aib.engine.describing.background import Background
 from live_aib.engine.describing.places import place_of
 from live_aib.engine.rolling import Rolling
-from live_aib.engine.segmentation.local_speakers import LONG, SHORT
+from live_aib.engine.segmentation.local_speakers import SHORT
 from live_aib.engine.segmentation.segmenter import OVERLAP, SLOTS, SPEECH
 from live_aib.engine.ticks import TICK_RATE
 from live_aib.kernels.jit import Floats, Integers
@@ -79,11 +79,3 @@ class ChunkCutter:
         traits = np.array([local[SPEECH], local[OVERLAP], level, level - ticks["floors"][rows].mean()], np.float32)
         units = {name: unit(view) for name, view in views.items()}
         return [Chunk(numbers, slot, units, ticks["posteriors"][rows].mean(axis=0), traits)]
-
-
-def long_view(ticks: Rolling, first: int, end: int, slot: int) -> Floats:
-    """Which of the long windows' local speakers (SLOTS,) the chunk from `first` to `end` in `slot` belongs to."""
-    local = ticks.rows("local", first, end)
-    weights = local[:, SHORT, slot]
-    shares: Floats = weights @ local[:, LONG, :SLOTS] / (weights.sum() + 1e-6)
-    return shares

@@ -31,7 +31,7 @@ class LocalSpeakers:
     def __init__(self, ticks: Rolling, segment: Segment) -> None:
         self._ticks, self._segment = ticks, segment
         self._ends = [0] * len(WINDOWS)
-        self._growing: int | None = None  # the first tick of the short window
+        self._growing = 0  # the first tick of the short window
 
     def update(self, long_step: int, last: bool = False) -> None:
         """Cover the newest ticks with a short window, and with a long one every `long_step` ticks and at the `last`."""
@@ -48,10 +48,9 @@ class LocalSpeakers:
         if not ticks.rows("audible", news, end).any():
             votes = ticks.rows("local", first, end)[:, track, VOTES]
             votes[:] = np.maximum(votes, 1)
-            self._growing = None
             return
         if track == SHORT:
-            if self._growing is None or end - self._growing > _GROWN_WINDOW:
+            if end - self._growing > _GROWN_WINDOW:
                 self._growing = first
             first = self._growing
         window = self._segment(track, first, end)

@@ -8,7 +8,6 @@ import functools
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from live_aib.engine.networks import open_session
 from live_aib.engine.segmentation.weights import LSTM_LAYERS, LSTM_WIDTH, load_parts
@@ -19,8 +18,8 @@ STEP, STEP_SPAN = 30, 271  # samples between the filter bank's rows, and under o
 FRAME_STEPS, FRAME_SPAN = 9, 25  # rows between the network's frames, and under one
 CLASSES = ((), (0,), (1,), (2,), (0, 1), (0, 2), (1, 2))  # the sets of local speakers
 
-_POOL = 3
-_BATCH = 256  # rows; they fit the processor's cache
+_POOL, _REACH = 3, 125  # values that each layer pools; samples on either side of a filter's middle
+_BATCH = 96  # rows; they fit the processor's cache
 _EPSILON, _LEAK = 1e-5, 0.01
 _NO_STATE = (np.zeros((1, 1, LSTM_WIDTH), np.float32),) * 2
 
@@ -33,8 +32,8 @@ class Layers:
     def __init__(self, model_dir: str) -> None:
         parts = load_parts(model_dir)
         sinc = parts["sinc"][:, 0].T
-        shifts = range(0, STEP, STEP // _POOL)
-        self._filters = np.hstack([np.pad(sinc, ((shift, shifts[-1] - shift), (0, 0))) for shift in shifts])
+        self._filters = np.array(np.split(sinc[_REACH:], 2, axis=1))  # half are even and half odd about their middle
+        self._filters[:, 0] /= 2
         self.gain = parts["sincnet.wav_norm1d.weight"][0]
         self.offsets = parts["sincnet.wav_norm1d.bias"] * sinc.sum(axis=0)
         self.norms = [(parts[f"sincnet.norm1d.{i}.weight"], parts[f"sincnet.norm1d.{i}.bias"]) for i in range(3)]
@@ -50,9 +49,11 @@ class Layers:
 
         The model's offset depends on a window's loudness. With both extremes it can be added after pooling.
         """
-        spans = sliding_window_view(signal, STEP_SPAN)[::STEP]
-        batches = (spans[first : first + _BATCH].copy() for first in range(0, len(spans), _BATCH))
-        return np.concatenate([_extremes(batch @ self._filters, batch) for batch in batches])
+        count, rows = (len(signal) - STEP_SPAN) // STEP + 1, []
+        for first in range(0, count, _BATCH):
+            batch = np.ascontiguousarray(signal[first * STEP :][: _BATCH * STEP + STEP_SPAN], np.float32)
+            rows.append(_extremes(_folded(batch, _POOL * min(_BATCH, count - first)) @ self._filters, batch))
+        return np.concatenate(rows)
 
 
 load_layers = functools.cache(Layers)
@@ -113,17 +114,30 @@ def _convolved(x: Floats, kernel: Floats) -> Floats:
 
 
 @jit
-def _extremes(filtered: Floats, spans: Floats) -> Floats:
-    bands = filtered.shape[1] // _POOL
-    rows = np.empty((len(filtered), 2 * bands + 1), np.float32)
+def _folded(signal: Floats, count: int) -> Floats:
+    """Around each of `count` centres, the sums and the differences (2, count, _REACH + 1) of mirrored samples."""
+    folded, mirrored = np.empty((2, count, _REACH + 1), np.float32), signal[::-1].copy()
+    for index in range(count):
+        centre = _REACH + index * (STEP // _POOL)
+        after, before = signal[centre:], mirrored[len(signal) - 1 - centre :]
+        sums, differences = folded[0, index], folded[1, index]
+        for lag in range(_REACH + 1):
+            sums[lag], differences[lag] = after[lag] + before[lag], after[lag] - before[lag]
+    return folded
+
+
+@jit
+def _extremes(filtered: Floats, signal: Floats) -> Floats:
+    half = filtered.shape[2]
+    rows = np.empty((filtered.shape[1] // _POOL, 4 * half + 1), np.float32)
     for row in range(len(rows)):
-        first, second, third = filtered[row, :bands], filtered[row, bands : 2 * bands], filtered[row, 2 * bands :]
-        high, low = rows[row, :bands], rows[row, bands:]
-        for band in range(bands):
-            high[band] = max(first[band], second[band], third[band])
-            low[band] = min(first[band], second[band], third[band])
+        for kind in range(2):
+            pool, high, low = filtered[kind, _POOL * row :], rows[row, kind * half :], rows[row, (2 + kind) * half :]
+            for band in range(half):
+                high[band] = max(pool[0, band], pool[1, band], pool[2, band])
+                low[band] = min(pool[0, band], pool[1, band], pool[2, band])
         power = np.float32(0)
-        for sample in spans[row, (STEP_SPAN - STEP) // 2 :][:STEP]:
+        for sample in signal[row * STEP + (STEP_SPAN - STEP) // 2 :][:STEP]:
             power += sample * sample
         rows[row, -1] = power / STEP
     return rows
