@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 Block = NDArray[np.float32]  # (samples, channels), full scale at 1
 Geometry = tuple[tuple[float, ...], ...]  # metres, one position for each channel; empty if unknown
 
-BLOCK_SECONDS = 0.05  # of audio that arrives in real time: shorter costs CPU, longer delays the labels
+BLOCK_SECONDS = 0.1  # of audio that arrives in real time: every stride ends with a block, so no label waits for one
 
 
 @dataclass(frozen=True)

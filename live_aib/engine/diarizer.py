@@ -20,6 +20,7 @@ from live_aib.engine.warm_up import compile_kernels
 from live_aib.errors import LiveAibError
 from live_aib.events import Channel, Event, Gap
 from live_aib.kernels.jit import Floats
+from live_aib.kernels.one_thread import one_thread
 from live_aib.kernels.spectra import RATE
 from live_aib.settings.config import engine_settings
 from live_aib.settings.engine import EngineSettings
@@ -62,6 +63,11 @@ class Diarizer:
         """Computing time so far, by stage."""
         return self._tracker.stopwatch.seconds
 
+    @property
+    def samples_until_stride(self) -> int:
+        """A `push` of fewer samples only copies them."""
+        return self._strides.missing
+
     def push(self, block: ArrayLike) -> list[Event]:
         """Hear `block` (samples, channels), of any length. A block that is refused changes nothing."""
         self._refuse_once_flushed()
@@ -88,6 +94,7 @@ class Diarizer:
         self._tracker.clock.stop(self.seconds)
         return self._step(self._strides.finish(), closing=True, final=final)
 
+    @one_thread()
     def _step(self, audio: Floats, closing: bool = False, final: bool = False) -> list[Event]:
         verdicts, heard = list(self._guard.verdicts), []
         for piece in np.array_split(audio.reshape(-1, TICK, self.channels), max(1, round(len(audio) / _PIECE))):

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from threadpoolctl import threadpool_limits
-
 from live_aib.events import Event
 from live_aib.kernels.jit import Floats, Integers
+from live_aib.kernels.one_thread import one_thread
 from live_aib.papers import hmm_gmm
 from live_aib.papers.beam import check_duration
 from live_aib.papers.estimates import completed, stream_weights, wanted_streams
@@ -34,7 +33,7 @@ def diarize(
     wanted = wanted_streams(config.papers)
     check_duration(duration or 0)
     completed(config.papers, [name for name in wanted if name != "tdoa" or channels > 1])  # refuse before reading
-    with threadpool_limits(1):  # the matrices are small, and the result must not depend on the number of cores
+    with one_thread():
         features = extract(blocks, channels, rate, wanted, speech, config.engine.model_dir)
         if not features.speech.spans:
             return features.channel_events

@@ -51,13 +51,8 @@ class Room:
         file_channels: Sequence[int] = (),
     ) -> None:
         self.followers: list[Follower] = []
-        self._source, self._config, self._display, self._status, self._out = (
-            source,
-            config,
-            display,
-            display.status,
-            out,
-        )
+        self._source, self._config, self._out = source, config, out
+        self._display, self._status = display, display.status
         self._files, self._file_channels = tuple(files), tuple(file_channels)
         self._worker = ThreadPoolExecutor(1, thread_name_prefix="engine")
         self._engine_free = asyncio.Lock()  # commands act between blocks
@@ -103,7 +98,7 @@ class Room:
             events = await self._compute(meeting.overlook, audio.samples if isinstance(audio, Lost) else len(audio))
         else:
             status.block = None if isinstance(audio, Lost) else audio
-            events = await self._compute(meeting.hear, audio)
+            events = meeting.hear(audio) if meeting.is_quick(audio) else await self._compute(meeting.hear, audio)
         status.seconds, status.lag = meeting.seconds, self._source.lag
         if self._source.duration:
             status.progress = min(1.0, (self._seconds_before + meeting.seconds) / self._source.duration)

@@ -37,6 +37,12 @@ class Meeting:
     def samples_until_stats(self) -> int:
         return self._stats_samples + STATS_SECONDS * self._rate - self._samples
 
+    def is_quick(self, audio: Block | Lost) -> bool:
+        """Whether hearing `audio` only copies it, which costs less than waking the worker."""
+        if self.recorder or self._paused_samples is not None or isinstance(audio, Lost):
+            return False
+        return len(audio) < self._diarizer.samples_until_stride
+
     def hear(self, audio: Block | Lost) -> list[Event]:
         began = time.perf_counter()
         events = self._end_pause() + self._feed(audio)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import soxr
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from live_aib import Diarizer, Gap, LiveAibError, Retract, Speaker, Turn
 from live_aib.timeline import Timeline
@@ -141,3 +142,14 @@ def test_what_is_held_stops_growing_beyond_the_horizon(demo_audio):
     assert (np.max(held, axis=0) <= (550, 70, 65)).all()
     assert len({event.speaker for event in events if isinstance(event, Speaker)}) == 3
     assert Timeline(events + diarizer.flush()).turns[0].start < 1
+
+
+def test_blas_is_held_to_one_thread_only_while_the_engine_computes(demo_audio):
+    def fewest_threads():
+        return min(library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas")
+
+    inside, diarizer = set(), Diarizer(4)
+    diarizer._tracker.step = lambda *_: inside.add(fewest_threads()) or []
+    with threadpool_limits(2):
+        diarizer.push(demo_audio[:16_000])
+        assert (inside, fewest_threads()) == ({1}, 2)

@@ -41,14 +41,18 @@ class Strides:
         self._begun = self._strides = 0  # the first sample of the present stride, and its number
         self._spare: Floats = np.zeros((0, channels), np.float32)  # less than a tick
 
+    @property
+    def missing(self) -> int:
+        """Samples that would complete the present stride."""
+        return (self._strides + 1) * self._ticks * self._rate // TICK_RATE - self.samples
+
     def add(self, block: Floats) -> Iterator[Floats]:
         """The whole ticks (ticks * TICK, channels) of each stride that `block` completes, valid until the next."""
         while len(block):
-            end = (self._strides + 1) * self._ticks * self._rate // TICK_RATE
-            piece, block = block[: end - self.samples], block[end - self.samples :]
+            piece, block = block[: self.missing], block[self.missing :]
             self._buffer[self.samples - self._begun :][: len(piece)] = piece
             self.samples += len(piece)
-            if self.samples == end:
+            if not self.missing:
                 audio = self._take(last=False)
                 whole = len(audio) // TICK * TICK
                 self._spare = audio[whole:].copy()
