@@ -35,7 +35,11 @@ def read_rttm(path: Path) -> dict[str, list[Label]]:
         if kind != "SPEAKER" or len(fields) < 8 or fields[5][0].isdigit():
             raise _malformed(where, fields, _RTTM_LINE)
         start, duration = _seconds(where, fields[3]), _seconds(where, fields[4])
-        speaker = " ".join(fields[7:-2]) or fields[7]  # a name typed with spaces stays whole
+        # A name typed with spaces stays whole, and a remark after the last field is no part of it.
+        last = max(
+            (index for index, field in enumerate(fields) if index > 7 and field == "<NA>"), default=len(fields) - 1
+        )
+        speaker = " ".join(fields[7 : last - 1]) or fields[7]
         turns.setdefault(fields[1], []).append(Label(start, start + duration, speaker))
     return turns
 

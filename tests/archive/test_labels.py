@@ -56,3 +56,10 @@ def test_a_legacy_encoding_is_named(tmp_path):
     (tmp_path / "x.rttm").write_text(RTTM, encoding="cp1252")
     with pytest.raises(LiveAibError, match="UTF-8"):
         read_rttm(tmp_path / "x.rttm")
+
+
+@pytest.mark.parametrize("ending", ["<NA> <NA> ; checked twice", "<NA> <NA> x", "0.9 <NA> # sure", "0.9 0.5"])
+@pytest.mark.parametrize("name", ["Zoë", "Speaker 1"])
+def test_what_follows_a_name_is_no_part_of_it(tmp_path, name, ending):
+    (path := tmp_path / "m.rttm").write_text(f"SPEAKER m 1 1.0 2.0 <NA> <NA> {name} {ending}\n", "utf-8")
+    assert read_rttm(path) == {"m": [(1.0, 3.0, name)]}
