@@ -1,6 +1,7 @@
 """Settings of the loop behind `demo`, `listen` and `replay`."""
 
 import socket
+import unicodedata
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -43,7 +44,8 @@ class RoomSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     ] = 5.0
 
     def room_name(self) -> str:
-        return (self.name or socket.gethostname()).encode(errors="replace").decode()
+        """Composed, so that an accent makes the same topic however it was typed."""
+        return unicodedata.normalize("NFC", self.name or socket.gethostname()).encode(errors="replace").decode()
 
     def __repr__(self) -> str:
         return f"RoomSettings(name={self.name!r}, ...)"  # the other fields may hold a password

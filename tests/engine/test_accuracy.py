@@ -91,9 +91,10 @@ def test_a_given_head_count_holds(demo_audio, asked, found):
             assert len({turn.speaker for turn in timeline.turns}) <= found
 
 
+@pytest.mark.parametrize("seed", [1234, 1, 2])
 @pytest.mark.parametrize("channels", [1, 4])
-def test_silence_fans_and_clatter_create_no_speaker(demo_audio, channels):
-    rng = np.random.default_rng(1234)
+def test_silence_fans_and_clatter_create_no_speaker(demo_audio, channels, seed):
+    rng = np.random.default_rng(seed)
     fan = np.cumsum(rng.normal(0, 1e-4, (20 * RATE, 1)), axis=0) + rng.normal(0, 1e-3, (20 * RATE, channels))
     clatter = rng.normal(0, 1e-3, (40 * RATE, channels))
     for second in range(2, 36, 3):
@@ -113,7 +114,7 @@ def test_a_long_break_loses_nobody(demo_audio):
 
 
 def test_a_sound_that_is_played_again_and_again_is_nobody(demo_audio):
-    jingle = np.pad(np.roll(demo_audio[14 * RATE : 15 * RATE], 2, axis=1), ((RATE, RATE), (0, 0)))
+    jingle = np.pad(np.roll(demo_audio[14 * RATE :][: RATE // 2], 2, axis=1), ((RATE, 3 * RATE // 2), (0, 0)))
     jingle += np.tile(demo_audio[: RATE // 2], (6, 1))
     events = run(np.concatenate([demo_audio[: int(12.5 * RATE)], np.tile(jingle, (10, 1))]), latency=6)
     assert speakers(events) == {"S1", "S2"}

@@ -41,3 +41,7 @@ def test_a_bad_file_is_named_with_its_fault(tmp_path, content, expected):
 def test_printing_the_settings_shows_no_password():
     room = {"mqtt": "mqtt://ada:s3cret@localhost", "mqtt_password": "s3cret"}
     assert "s3cret" not in repr(load_config(None, {"room": room}))
+
+
+def test_a_rooms_name_is_the_same_however_its_accents_were_typed():
+    assert load_config(None, {"room": {"name": "cafe\u0301"}}).room.room_name() == "caf\u00e9"

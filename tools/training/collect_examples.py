@@ -37,7 +37,7 @@ class Examiner(Judge, Activity):
         self._talkers = membership(evidence.labels) @ self._group_talkers() / evidence.ticks[:, None]
         truth = np.clip((self._talkers.max(axis=1) - 0.3) / 0.3, 0, 1)
         kept = self._rng.random(len(truth)) < np.where(evidence.ticks < 50, 0.3, 0.05)
-        self.examples["somebody"].append(np.column_stack([evidence.of_clusters, truth])[kept])
+        self.examples["somebody"].append(np.column_stack([evidence.of_one(), truth])[kept])
         return self._judge.somebody(evidence) if self._judge else 10 * truth - 5
 
     def same_person(self, evidence: Evidence, smaller: Integers, larger: Integers) -> Floats:

@@ -40,9 +40,11 @@ def main() -> None:
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
     maker = MeetingMaker(args.data)
-    for seed in range(args.meetings):
+    for seed in range(2 * args.meetings):
         if not (path := args.out / f"{seed:03}.npz").exists():
-            store(*maker.render(seed, minutes=5), 1 if seed % 4 else FILE_LATENCY, path)
+            # As many openings: a minute of noises in an empty room, and then the first words.
+            meeting = maker.render(seed, minutes=5) if seed < args.meetings else maker.render(seed, 1.25, empty=60)
+            store(*meeting, 1 if seed % 4 else FILE_LATENCY, path)
 
 
 if __name__ == "__main__":

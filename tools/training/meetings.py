@@ -25,12 +25,13 @@ class MeetingMaker:
         self._noises = [unit_power(read_mono(path)) for path in sorted((data / "noise").iterdir())]
         self._patterns = sorted((data / "turns/train").iterdir())
 
-    def render(self, seed: int, minutes: float) -> tuple[Floats, list[Turn]]:
-        """Audio (samples, microphones) and its turns."""
+    def render(self, seed: int, minutes: float, empty: float = 0.0) -> tuple[Floats, list[Turn]]:
+        """Audio (samples, microphones) and its turns. For the first `empty` seconds there are only noises."""
         rng, length = np.random.default_rng(seed), int(minutes * 60 * RATE)
         turns, lively, array = self._draw_turns(minutes, rng), rng.random() < 0.5, draw_array(rng)
-        quiet = rng.uniform(15, 50) * (rng.random() < 0.3)  # seconds before anybody speaks
-        turns = [(start + quiet, min(end + quiet, minutes * 60), who) for start, end, who in turns]
+        quiet = max(empty, rng.uniform(15, 50) * (rng.random() < 0.3))  # seconds before anybody speaks
+        shift = quiet - bool(empty) * min(turns)[0]
+        turns = [(start + shift, min(end + shift, minutes * 60), who) for start, end, who in turns]
         turns = [turn for turn in turns if turn[0] < minutes * 60 - 0.2]
         count, room = 1 + max(who for *_, who in turns), Room(array, rng)
         chairs = max(10, count + 5)

@@ -105,7 +105,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("examples", type=Path, nargs="+", help="files written by collect_examples")
     parser.add_argument("--out", type=Path, required=True, help="the folder of models")
-    parser.add_argument("--steps", type=int, default=12_000)
+    parser.add_argument("--steps", type=int, default=20_000)
     args = parser.parse_args()
     torch.manual_seed(0)
     shapes = load(args.examples)

@@ -33,7 +33,7 @@ class Caution(NamedTuple):
 
 
 _CAUTION = Caution(*np.array([(0.5, 1.5), (2, 0), (1, 0), (-1, 0), (0, 2.5), (0, 3), (0, 1)]))
-_RIPENING = 60 * TICK_RATE, 180 * TICK_RATE
+_RIPENING = 30 * TICK_RATE, 90 * TICK_RATE
 _LEAST_TICKS, _LEAST_VARIETY = 6, 3.1  # of a new speaker; 98 % of the training chunks have that variety
 _SMALL = 10 * TICK_RATE, 30 * TICK_RATE
 _SURE = 4.0  # log odds at which several merges are made in one step
@@ -55,7 +55,7 @@ class Judge:
 
     def somebody(self, evidence: Evidence) -> Floats:
         """That each cluster is one person's speech, and neither a noise nor a blend."""
-        return self._somebody(evidence.of_clusters)[:, 0]
+        return self._somebody(evidence.of_one())[:, 0]
 
 
 def find_people(
@@ -75,7 +75,8 @@ def find_people(
         somebody = judge.somebody(evidence) - caution.with_plenty * min(1, ticks.sum() / PLENTY)
         appears = (ticks >= _LEAST_TICKS) & (somebody > caution.to_appear)
         if wary:  # seconds of words leave no doubt, whereas noises add up to a doubtful cluster
-            appears &= somebody > np.where(evidence.variety() > _LEAST_VARIETY, np.minimum(ticks / 12, 2.5), 3.0)
+            for_words = np.minimum(ticks / 12, 2.5) if now < np.inf else 0.0
+            appears &= somebody > np.where(evidence.variety() > _LEAST_VARIETY, for_words, 3.0)
         people = np.where(known, somebody > caution.to_stay, appears) & ~evidence.repeats()
         order = np.argsort(ticks, kind="stable")
         smaller, larger = order[np.argwhere(~np.tri(count, dtype=bool)).T]

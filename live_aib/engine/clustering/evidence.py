@@ -143,9 +143,12 @@ class Evidence:
         mean: Floats = (within[: len(VIEWS)] + TICK_RATE**2 * _USUAL_SPREAD) / (pairs + TICK_RATE**2)
         return mean
 
-    @cached_property
-    def of_clusters(self) -> Floats:
+    def of_one(self) -> Floats:
         """Features (clusters, features) for "is this somebody?"."""
+        return np.column_stack([self._of_clusters, self.variety()])
+
+    @cached_property
+    def _of_clusters(self) -> Floats:
         ticks, sizes, heard, covered = self.totals[:, [_TICKS, _SIZES, _HEARD, _COVERED]].T
         others = self.likeness[: len(VIEWS)] - 2 * np.eye(len(ticks))
         rivals = others.max(axis=2).clip(min=0)
@@ -168,4 +171,4 @@ class Evidence:
             np.sqrt(self._together)[None],
         ]
         before, after = (np.concatenate(tables)[:, smaller, larger].T for tables in (plain, finer))
-        return np.hstack([before, self.of_clusters[smaller, : -len(self.session)], self.of_clusters[larger], after])
+        return np.hstack([before, self._of_clusters[smaller, : -len(self.session)], self._of_clusters[larger], after])

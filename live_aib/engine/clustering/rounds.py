@@ -48,7 +48,7 @@ class Clustering:
         evidence = Evidence.gather(memory, products).pooled(labels)
         speakers = np.setdiff1d(memory.owners, NOBODY)
         owned = (membership(labels) * memory.sums["ticks"]) @ (memory.owners[:, None] == speakers)
-        now, wary = (np.inf, False) if final else (memory.now, memory.lull() > _LULL)
+        now, wary = np.inf if final else memory.now, memory.lull() > _LULL
         return find_people(evidence, owned, self._judge, (fewest, self._most), now, wary)
 
     def fold(self) -> None:
