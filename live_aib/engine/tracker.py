@@ -37,11 +37,6 @@ def stride_ticks(latency: float) -> int:
     return min(_LONGEST_STRIDE, int(latency * TICK_RATE / 2 + 1e-6))
 
 
-def long_step(stride: int, array: bool) -> int:
-    """Ticks between long windows. Where speed comes first, an array needs few."""
-    return 90 if array and stride == _LONGEST_STRIDE else 50
-
-
 class Tracker:
     """Holds the session: its ticks within the horizon, its groups of chunks, its speakers and their turns."""
 
@@ -81,7 +76,7 @@ class Tracker:
         if not end:
             return []
         with self.stopwatch("segmentation"):
-            self._local_speakers.update(long_step(self._stride, self.memory.live_pairs > 0), final)
+            self._local_speakers.update(self.memory.live_pairs > 0, final)
         with self.stopwatch("clustering"):
             for chunk in self._cutter.cut(end if closing else end - _SETTLING, closing):
                 self.memory.add(chunk)

@@ -45,15 +45,26 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("meetings", type=Path, nargs="+", help="recordings, or folders of them")
     parser.add_argument("--set", action="append", default=[], metavar="TOML", help="an engine setting: latency=6")
+    parser.add_argument(
+        "--starts",
+        type=float,
+        nargs="+",
+        default=[0],
+        metavar="S",
+        help="hear each recording from each of these seconds",
+    )
     args = parser.parse_args()
     settings, meetings = tomllib.loads("\n".join(args.set)), {}
     errors = ("live", "final", "missed", "false", "confused", "count exact")
     print_header("meetings", *errors, "median wait", "within 3 s", "speakers withdrawn", "relabelled")
     for path, reference in labelled_meetings(args.meetings):
-        with Recording([str(path)]) as recording:
-            events = events_of(recording.blocks(), recording.channels, recording.rate, **settings)
-        meetings[path.stem] = Figures.of(reference, events)
-        report(path.stem, [meetings[path.stem]])
+        for start in args.starts:
+            with Recording([str(path)]) as recording:
+                events = events_of(recording.blocks(start), recording.channels, recording.rate, **settings)
+            rest = [Label(max(0, s - start), e - start, who) for s, e, who in reference if e > start]
+            name = f"{path.stem} from {start:g} s" if start else path.stem
+            meetings[name] = Figures.of(rest, events)
+            report(name, [meetings[name]])
     for group, members in by_group(meetings).items():
         report(f"**{group}**", members)
 

@@ -11,11 +11,14 @@ from pathlib import Path
 
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
-from tools.speed import downstream, engine, peers, room
+from tools.speed import downstream, engine, peers, room, sharing
 
 PARTS = {
     "peers": peers.side_by_side,
     "live": room.at_real_speed,
+    "sinks": room.view_and_broker,
+    "rooms": sharing.rooms_on_one_core,
+    "jobs": sharing.two_jobs,
     "day": room.all_day,
     "inputs": engine.inputs,
     "methods": engine.methods,

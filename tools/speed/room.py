@@ -91,6 +91,19 @@ def at_real_speed(meeting: Path, scratch: Path) -> None:
     print_row("`--help`", f"{command_cost('--help').seconds:.2f} s")
 
 
+def view_and_broker(meeting: Path, scratch: Path) -> None:
+    audio = soundfile.read(meeting, dtype="int16")[0]
+    soundfile.write(scratch / "meeting.wav", audio, RATE)
+    print_header("`replay --speed max` of a WAV", "CPU")
+    for broker in ("off", "embedded"):
+        cost = command_cost(
+            "replay", scratch / "meeting.wav", "--speed=max", "--mqtt", broker, "--out", scratch / broker
+        )
+        print_row(f"plain lines, `--mqtt {broker}`", f"{cost.seconds * RATE / len(audio):.4f}")
+    cost = Run([audio], audio.shape[1], "max", scratch / "all").cost
+    print_row("from a pipe, with the view and a subscriber", f"{cost.seconds * RATE / len(audio):.4f}")
+
+
 def all_day(meeting: Path, scratch: Path) -> None:
     """The meeting over and over, each time from another moment, so that no chunk comes twice."""
     audio, rng = soundfile.read(meeting, dtype="int16")[0], np.random.default_rng(0)

@@ -11,7 +11,7 @@ from live_aib.engine.rolling import Rolling
 from live_aib.engine.segmentation.local_speakers import LocalSpeakers, no_votes
 from live_aib.engine.segmentation.segmenter import Segmenter
 from live_aib.engine.ticks import TICK
-from live_aib.engine.tracker import long_step, stride_ticks
+from live_aib.engine.tracker import stride_ticks
 from live_aib.kernels.jit import Floats
 from tools.bench.simulate import Turn
 from tools.training.meetings import MeetingMaker
@@ -27,7 +27,7 @@ def store(audio: Floats, turns: list[Turn], latency: float, path: Path) -> None:
     local_speakers = LocalSpeakers(ticks, lambda *window: windows.append(segmenter(*window)) or windows[-1])
     for audible in np.split(heard.audible, range(stride, len(beam), stride)):
         ticks.append(audible=audible, local=no_votes(len(audible)))
-        local_speakers.update(long_step(stride, channels > 1), last=ticks.end == len(beam))
+        local_speakers.update(channels > 1, last=ticks.end == len(beam))
     answers = {"windows": np.concatenate(windows), "window_ends": np.cumsum([len(window) for window in windows])}
     np.savez(path, channels=channels, turns=turns, latency=latency, **answers, **vars(heard) | {"beam": heard.beam[:0]})
 

@@ -32,11 +32,11 @@ class Caution(NamedTuple):
         return cls(*(np.interp(ages, _RIPENING, pair) for pair in _CAUTION))
 
 
-_CAUTION = Caution(*np.array([(0.5, 1.5), (2, 0), (1, 1), (-1, 0), (0, 2.5), (0, 3), (0, 1)]))
+_CAUTION = Caution(*np.array([(0.5, 1.5), (2, 0), (0, 1), (-1, 0), (0, 2.5), (0, 3), (0, 1)]))
 _RIPENING = 30 * TICK_RATE, 90 * TICK_RATE
 _LEAST_TICKS, _LEAST_VARIETY = 6, 3.1  # of a new speaker; 98 % of the training chunks have that variety
 _SMALL = 10 * TICK_RATE, 30 * TICK_RATE
-_BEYOND_DOUBT = 3.0
+_IN_A_LULL = 1.0, 3.0  # log odds that a new speaker needs then, with the varied sounds of words and without
 _SURE = 4.0  # log odds at which several merges are made in one step
 _CONVERSATION = 2.0  # log odds; people move about less than in the training meetings
 _ONE_VOICE = 0.87  # the agreement at which a voice model is undecided
@@ -76,7 +76,7 @@ def find_people(
         somebody = judge.somebody(evidence) - caution.with_plenty * min(1, ticks.sum() / PLENTY)
         appears = (ticks >= _LEAST_TICKS) & (somebody > caution.to_appear)
         if wary:
-            appears &= (evidence.variety() > _LEAST_VARIETY) | (somebody > _BEYOND_DOUBT)
+            appears &= somebody > np.where(evidence.variety() > _LEAST_VARIETY, *_IN_A_LULL)
         people = np.where(known, somebody > caution.to_stay, appears) & ~evidence.repeats()
         order = np.argsort(ticks, kind="stable")
         smaller, larger = order[np.argwhere(~np.tri(count, dtype=bool)).T]

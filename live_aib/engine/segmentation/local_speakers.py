@@ -17,6 +17,7 @@ VOTES = SLOTS + 2  # the column after the segmenter's: the total weight of the w
 Segment = Callable[[int, int, int], Floats]  # see `Segmenter.__call__`
 
 _GROWN_WINDOW = 8 * TICK_RATE  # a short window grows up to this, since going on costs a third of starting afresh
+_LONG_STEP, _ARRAY_LONG_STEP = 5 * TICK_RATE, 9 * TICK_RATE  # an array has places to go by, and needs fewer
 _ORDERS = np.array(list(permutations(range(SLOTS))))
 
 
@@ -33,10 +34,11 @@ class LocalSpeakers:
         self._ends = [0] * len(WINDOWS)
         self._growing = 0  # the first tick of the short window
 
-    def update(self, long_step: int, last: bool = False) -> None:
-        """Cover the newest ticks with a short window, and with a long one every `long_step` ticks and at the `last`."""
+    def update(self, array: bool, last: bool = False) -> None:
+        """Cover the newest ticks with a short window, and with a long one now and then and at the `last`."""
+        step = _ARRAY_LONG_STEP if array else _LONG_STEP
         self._cover(SHORT)
-        if last or self._ticks.end // long_step > self._ends[LONG] // long_step:
+        if last or self._ticks.end // step > self._ends[LONG] // step:
             self._cover(LONG)
 
     def _cover(self, track: int) -> None:
