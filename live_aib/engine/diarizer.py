@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from live_aib.engine.clustering.counting import Judge
+from live_aib.engine.clustering.judge import Judge
 from live_aib.engine.describing.optional_views import OptionalViews
 from live_aib.engine.hearing.channel_guard import ChannelGuard
 from live_aib.engine.hearing.front_end import FrontEnd, Heard

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from live_aib.engine.clock import Clock
-from live_aib.engine.clustering.counting import Judge
+from live_aib.engine.clustering.judge import Judge
 from live_aib.engine.clustering.memory import NOBODY, Memory
 from live_aib.engine.clustering.roster import Roster
 from live_aib.engine.clustering.rounds import Clustering

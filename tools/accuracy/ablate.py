@@ -16,7 +16,7 @@ import numpy as np
 import soundfile
 
 from live_aib.engine.clustering import counting, streams
-from live_aib.engine.clustering.counting import Judge
+from live_aib.engine.clustering.judge import Judge
 from live_aib.engine.describing.background import Background
 from live_aib.engine.describing.voice import VoiceStream
 from live_aib.engine.diarizer import FILE_LATENCY

@@ -51,7 +51,7 @@ def main() -> None:
         nargs="+",
         default=[0],
         metavar="S",
-        help="hear each recording from each of these seconds",
+        help="hear each recording from each second",
     )
     args = parser.parse_args()
     settings, meetings = tomllib.loads("\n".join(args.set)), {}

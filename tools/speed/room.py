@@ -93,12 +93,10 @@ def at_real_speed(meeting: Path, scratch: Path) -> None:
 
 def view_and_broker(meeting: Path, scratch: Path) -> None:
     audio = soundfile.read(meeting, dtype="int16")[0]
-    soundfile.write(scratch / "meeting.wav", audio, RATE)
+    soundfile.write(wav := scratch / "meeting.wav", audio, RATE)
     print_header("`replay --speed max` of a WAV", "CPU")
     for broker in ("off", "embedded"):
-        cost = command_cost(
-            "replay", scratch / "meeting.wav", "--speed=max", "--mqtt", broker, "--out", scratch / broker
-        )
+        cost = command_cost("replay", wav, "--speed=max", "--mqtt", broker, "--out", scratch / broker)
         print_row(f"plain lines, `--mqtt {broker}`", f"{cost.seconds * RATE / len(audio):.4f}")
     cost = Run([audio], audio.shape[1], "max", scratch / "all").cost
     print_row("from a pipe, with the view and a subscriber", f"{cost.seconds * RATE / len(audio):.4f}")

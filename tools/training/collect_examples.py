@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from live_aib.engine.clustering.counting import Judge
 from live_aib.engine.clustering.evidence import Evidence
+from live_aib.engine.clustering.judge import Judge
 from live_aib.engine.clustering.memory import membership
 from live_aib.engine.labelling.activity import COUNTS, Activity, activity_features
 from live_aib.engine.labelling.profiles import Profiles

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from live_aib.engine.clustering.counting import Judge
+from live_aib.engine.clustering.judge import Judge
 from live_aib.engine.hearing.front_end import Heard
 from live_aib.engine.labelling.activity import Activity
 from live_aib.engine.ticks import TICK_FRAMES, TICK_RATE

@@ -63,11 +63,14 @@ class Evidence:
         shares = np.minimum(1, busiest / self.ticks)
         if shares.min() > 0.999:
             return self
-        # A chunk's product with itself is kept as often as the chunk, and that with another as often as both.
-        products = self.products * np.outer(shares, shares) + np.diag(shares * (1 - shares) * self.totals[:, _SIZES])
+        totals, (within, pairs) = self.totals * shares[:, None], self._within
+        totals[:, _SIZES] = np.minimum(totals[:, _SIZES], totals[:, _TICKS] ** 2)
+        # Two chunks are as alike as before, but more of a cluster's products are now those of a chunk with itself.
+        own = totals[:, _SIZES] + (totals[:, _TICKS] ** 2 - totals[:, _SIZES]) * within / np.maximum(pairs, 1)
+        products = np.where(np.eye(len(shares)), own[:, None], self.products * np.outer(shares, shares))
         products *= self.products.any(axis=(1, 2), keepdims=True)  # void places stay void
-        links, sums = self.links * np.minimum.outer(shares, shares), ("sounds", "totals")
-        return replace(self, products=products, links=links, **{n: getattr(self, n) * shares[:, None] for n in sums})
+        links = self.links * np.minimum.outer(shares, shares)
+        return replace(self, products=products, links=links, sounds=self.sounds * shares[:, None], totals=totals)
 
     @property
     def ticks(self) -> Floats:

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from live_aib.engine.clustering.counting import Judge, find_people
+from live_aib.engine.clustering.counting import find_people
 from live_aib.engine.clustering.evidence import Evidence
+from live_aib.engine.clustering.judge import Judge
 from live_aib.engine.clustering.memory import NOBODY, Memory, membership
 from live_aib.engine.clustering.streams import relevance
 from live_aib.engine.ticks import TICK_RATE
@@ -48,8 +49,8 @@ class Clustering:
         evidence = Evidence.gather(memory, products).pooled(labels)
         speakers = np.setdiff1d(memory.owners, NOBODY)
         owned = (membership(labels) * memory.sums["ticks"]) @ (memory.owners[:, None] == speakers)
-        now, wary = np.inf if final else memory.now, memory.lull() > _LULL
-        return find_people(evidence, owned, self._judge, (fewest, self._most), now, wary)
+        now, lull = np.inf if final else memory.now, memory.lull() > _LULL
+        return find_people(evidence, owned, self._judge, (fewest, self._most), now, lull)
 
     def fold(self) -> None:
         """After `find_people`, fold each speaker's older groups into a few by aIB, so that rounds never cost more."""
