@@ -61,11 +61,11 @@ def _are_people(evidence: Evidence, judge: Judge, caution: Caution, known: Boole
 
 
 def _merge_step(count: int, smaller: Integers, larger: Integers, odds: Floats) -> Integers:
-    """Labels that merge the likeliest pair, and the other sure ones in which each cluster only takes or only gives."""
-    targets, takers = list(range(count)), set[int]()
+    """Labels that merge the likeliest pair, and each other cluster whose best match is sure, larger and staying."""
+    targets, matched = list(range(count)), set[int]()
     for pair in np.argsort(-odds, kind="stable")[: max(1, np.sum(odds > _SURE))]:
         giver, taker = int(smaller[pair]), int(larger[pair])
-        if targets[giver] == giver and giver not in takers and targets[taker] == taker:
+        if giver not in matched and targets[taker] == taker:
             targets[giver] = taker
-            takers.add(taker)
+        matched |= {giver, taker}
     return np.unique(targets, return_inverse=True)[1]
