@@ -21,11 +21,18 @@ class Caution(NamedTuple):
 
 
 # New speech is announced quickly and then left alone. Once it has had time to prove itself, it gets no favours.
-_NEW = {"to_announce": 0.5, "to_merge": 2, "to_appear": 0, "to_stay": -1, "with_plenty": 0, "seat": 0, "per_span": 0}
-_RIPE = {"to_announce": 1.5, "to_merge": 0, "to_appear": 1, "to_stay": 0, "with_plenty": 2.5, "seat": 3, "per_span": 1}
+_NEW_AND_RIPE = {
+    "to_announce": (0.5, 1.5),
+    "to_merge": (2, 0),
+    "to_appear": (0, 1),
+    "to_stay": (-1, 0),
+    "with_plenty": (0, 2.5),
+    "seat": (0, 3),
+    "per_span": (0, 0.5),
+}
 _RIPENING = 30 * TICK_RATE, 90 * TICK_RATE
 
 
 def caution_at(ages: Floats) -> Caution:
     """For clusters whose speech is this many ticks old, on average."""
-    return Caution(**{name: np.interp(ages, _RIPENING, (_NEW[name], _RIPE[name])) for name in Caution._fields})
+    return Caution(**{name: np.interp(ages, _RIPENING, odds) for name, odds in _NEW_AND_RIPE.items()})
