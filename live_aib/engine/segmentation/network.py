@@ -73,27 +73,36 @@ class Window:
 
         The next call goes on after the first `settled` of these frames.
         """
-        layers, per_frame = self._layers, FRAME_STEPS
-        power, _ = _mean_and_variance(rows[:, -1:].copy(), self._power, settled * per_frame)
+        x = self._recur(self._convolve(rows, settled), settled)
+        for weights, biases in self._layers.dense[:-1]:
+            _activate(x := x @ weights, np.zeros_like(biases), np.ones_like(biases), biases)
+        weights, biases = self._layers.dense[-1]
+        return softmax(x @ weights + biases)
+
+    def _convolve(self, rows: Floats, settled: int) -> Floats:
+        """SincNet's three layers, each normalised over the whole window so far."""
+        layers, settled_rows = self._layers, settled * FRAME_STEPS
+        power, _ = _mean_and_variance(rows[:, -1:].copy(), self._power, settled_rows)
         loudness = np.sqrt(power[0]) / layers.gain + 1e-20
         x = _rectified(rows, np.float32(1 / loudness), layers.offsets)
+        # The loudness changes as a window grows, so between calls the first layer's sums are in the signal's units.
+        units = np.array([[1], [loudness], [loudness**2]])
+        self._moments[0] /= units
         for index, (weights, biases) in enumerate(layers.norms):
             if index:
-                x, per_frame = _convolved(x, layers.kernels[index - 1]), per_frame // _POOL
-            # The first sums are kept in the signal's own units, since its loudness changes as the window grows.
-            units = np.array([[1], [loudness], [loudness**2]]) if not index else 1
-            moments = self._moments[index] / units
-            mean, variance = _mean_and_variance(x, moments, settled * per_frame)
-            self._moments[index] = moments * units
+                x, settled_rows = _convolved(x, layers.kernels[index - 1]), settled_rows // _POOL
+            mean, variance = _mean_and_variance(x, self._moments[index], settled_rows)
             _activate(x, mean.astype(np.float32), (weights / np.sqrt(variance + _EPSILON)).astype(np.float32), biases)
-        for index, (forward, backward) in enumerate(layers.lstms):
+        self._moments[0] *= units
+        return x
+
+    def _recur(self, x: Floats, settled: int) -> Floats:
+        """The bidirectional LSTMs. Each forward one pauses after the settled frames, to leave its state."""
+        for index, (forward, backward) in enumerate(self._layers.lstms):
             early, self._states[index] = _run(forward, x[:settled], self._states[index])
             late, _ = _run(forward, x[settled:], self._states[index])
             x = np.hstack([np.vstack([early, late]), _run(backward, x[::-1], _NO_STATE)[0][::-1]])
-        for weights, biases in layers.dense[:-1]:
-            _activate(x := x @ weights, np.zeros_like(biases), np.ones_like(biases), biases)
-        weights, biases = layers.dense[-1]
-        return softmax(x @ weights + biases)
+        return x
 
 
 def _run(lstm: Any, x: Floats, state: _State) -> tuple[Floats, _State]:

@@ -65,7 +65,7 @@ def _take_apart(serialised: bytes) -> Parts:
 
     model = onnx.load_from_string(serialised)
     stored = {tensor.name: numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
-    parts = {name: array for name, array in stored.items() if name.endswith((".weight", ".bias"))}
+    parts = {name: array.copy() for name, array in stored.items() if name.endswith((".weight", ".bias"))}
     for part, name in _QUANTIZED.items():
         parts[part] = stored[f"{name}_scale"] * (stored[f"{name}_quantized"] - np.float32(stored[f"{name}_zero_point"]))
     layers = [node for node in model.graph.node if node.op_type == "DynamicQuantizeLSTM"]
