@@ -131,7 +131,7 @@ def replay(
 
 
 async def _events(source: Source, config: Config) -> AsyncGenerator[Event]:
-    from live_aib.audio.source import Lost
+    from live_aib.audio.source import feed
     from live_aib.engine.diarizer import Diarizer, warm_up
 
     await asyncio.to_thread(warm_up, config.engine)  # before the device opens, so that compiling costs no audio
@@ -139,11 +139,7 @@ async def _events(source: Source, config: Config) -> AsyncGenerator[Event]:
         settings = msgspec.structs.replace(config.engine, geometry=config.engine.geometry or source.geometry)
         diarizer = Diarizer(source.channels, source.rate, settings)
         async for audio in source:
-            if isinstance(audio, Lost):
-                events = await asyncio.to_thread(diarizer.skip, audio.samples, audio.reason)
-            else:
-                events = await asyncio.to_thread(diarizer.push, audio)
-            for event in events:
+            for event in await asyncio.to_thread(feed, diarizer, audio):
                 yield event
         for event in await asyncio.to_thread(diarizer.flush):
             yield event

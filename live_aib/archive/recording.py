@@ -7,7 +7,7 @@ import msgspec
 
 from live_aib.audio.files import Recording, lasting_paths
 from live_aib.audio.recorder import with_gaps
-from live_aib.audio.source import Block, Lost
+from live_aib.audio.source import Block, feed
 from live_aib.engine.diarizer import FILE_LATENCY, Diarizer
 from live_aib.errors import LiveAibError
 from live_aib.events import FORMAT, Event, SessionEnd, SessionStart
@@ -52,7 +52,7 @@ def diarize_events(
     if live:
         diarizer = Diarizer(recording.channels, recording.rate, settings)
         for audio in with_gaps(blocks(), Path(recording.paths[0])):
-            yield from diarizer.skip(audio.samples, audio.reason) if isinstance(audio, Lost) else diarizer.push(audio)
+            yield from feed(diarizer, audio)
         yield from diarizer.flush()
     else:
         from live_aib.papers.systems import diarize

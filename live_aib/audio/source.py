@@ -2,10 +2,15 @@
 
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import TYPE_CHECKING, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
+
+from live_aib.events import Event
+
+if TYPE_CHECKING:
+    from live_aib.engine.diarizer import Diarizer
 
 Block = NDArray[np.float32]  # (samples, channels), full scale at 1
 Geometry = tuple[tuple[float, ...], ...]  # metres, one position for each channel; empty if unknown
@@ -19,6 +24,11 @@ class Lost:
 
     samples: int
     reason: str
+
+
+def feed(diarizer: "Diarizer", audio: Block | Lost) -> list[Event]:
+    """Give the engine what a source yields."""
+    return diarizer.skip(audio.samples, audio.reason) if isinstance(audio, Lost) else diarizer.push(audio)
 
 
 class Source(Protocol):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from live_aib.audio.recorder import Recorder
-from live_aib.audio.source import Block, Lost
+from live_aib.audio.source import Block, Lost, feed
 from live_aib.engine.diarizer import Diarizer
 from live_aib.errors import LiveAibError
 from live_aib.events import Event, Stats
@@ -101,9 +101,7 @@ class Meeting:
     def _feed(self, audio: Block | Lost) -> list[Event]:
         if self.recorder:
             self.recorder.write(audio)
-        if isinstance(audio, Lost):
-            return self._diarizer.skip(audio.samples, audio.reason)
-        return self._diarizer.push(audio)
+        return feed(self._diarizer, audio)
 
     def _end_pause(self) -> list[Event]:
         samples, self._paused_samples = self._paused_samples, None

@@ -57,7 +57,7 @@ class Evidence:
         """As if each cluster held only as many of its chunks as its busiest ten minutes do.
 
         Hours of clustering distil everybody's oddest chunks into clusters that are distinct and sizeable, but never
-        speak much at a time. Tempered, they weigh as little as in a short meeting, and a rare talker as their longest say.
+        speak much at a time. Tempered, they weigh as little as in a short meeting.
         """
         busiest = (self.periods + np.roll(self.periods, 1, axis=1)).max(axis=1)
         shares = np.minimum(1, busiest / self.ticks)
