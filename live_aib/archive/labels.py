@@ -36,9 +36,7 @@ def read_rttm(path: Path) -> dict[str, list[Label]]:
             raise _malformed(where, fields, _RTTM_LINE)
         start, duration = _seconds(where, fields[3]), _seconds(where, fields[4])
         # A name typed with spaces stays whole, and a remark after the last field is no part of it.
-        last = max(
-            (index for index, field in enumerate(fields) if index > 7 and field == "<NA>"), default=len(fields) - 1
-        )
+        last = max((index for index in range(8, len(fields)) if fields[index] == "<NA>"), default=len(fields) - 1)
         speaker = " ".join(fields[7 : last - 1]) or fields[7]
         turns.setdefault(fields[1], []).append(Label(start, start + duration, speaker))
     return turns

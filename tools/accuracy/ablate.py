@@ -45,6 +45,9 @@ def merges_in_time(joint: Floats, clusters: int = 1) -> tuple[Integers, None]:
 
 def without_places(hear: Callable[..., None] = Tracker.hear) -> Any:
     def deafened(tracker: Tracker, heard: Any) -> None:
+        # The stored windows came at an array's pace, which must be kept.
+        windows, array = tracker._local_speakers, bool(heard.live_pairs.any())
+        windows.update = lambda _, last: type(windows).update(windows, array, last)
         hear(tracker, replace(heard, patterns=heard.patterns[:, :0], live_pairs=heard.live_pairs[:, :0]))
 
     return patch.object(Tracker, "hear", deafened)

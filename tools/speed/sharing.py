@@ -16,7 +16,7 @@ ROOMS, _SECONDS = 16, 90
 
 
 def rooms_on_one_core(meeting: Path, scratch: Path) -> None:
-    """Each is a `replay` at real speed with a broker of its own. The lag counts from when all have started."""
+    """Each is a `replay` at real speed with a broker of its own. Their first ten seconds are left out."""
     audio, rate = soundfile.read(meeting, dtype="int16")
     soundfile.write(scratch / "excerpt.wav", audio[: _SECONDS * rate], rate)
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
