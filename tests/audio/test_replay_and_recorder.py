@@ -74,7 +74,7 @@ def test_no_audio_is_handed_over_before_its_time(tmp_path):
 
     found = asyncio.run(check(record(tmp_path, items).path))
     assert story(found) == story(items)
-    assert max(len(item) for item in found if not isinstance(item, Lost)) == 4 * 800
+    assert max(len(item) for item in found if not isinstance(item, Lost)) == 4 * 1600
 
 
 @pytest.mark.parametrize("sent", [0, 20, 100_000])
@@ -100,7 +100,7 @@ asyncio.run(main())
         process.stdin.write(content)
         process.stdin.flush()
         assert process.wait(60) == 0
-        assert process.stdout.read() == (b"heard (800, 3)\n" if sent > 20 else b"stopped before any audio arrived\n")
+        assert process.stdout.read() == (b"heard (1600, 3)\n" if sent > 20 else b"stopped before any audio arrived\n")
 
 
 def test_errors_reach_the_session(tmp_path):
