@@ -56,7 +56,7 @@ def _are_people(evidence: Evidence, judge: Judge, caution: Caution, known: Boole
     odds = judge.somebody(evidence) - caution.with_plenty * min(1, evidence.ticks.sum() / PLENTY)
     appears = (evidence.ticks >= _LEAST_TICKS) & (odds > caution.to_appear)
     if lull:
-        appears &= odds > np.where(evidence.variety() > _LEAST_VARIETY, *_IN_A_LULL)
+        appears &= odds > np.where(evidence.variety > _LEAST_VARIETY, *_IN_A_LULL)
     return np.where(known, odds > caution.to_stay, appears) & ~evidence.repeats()
 
 

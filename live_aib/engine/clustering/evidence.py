@@ -103,6 +103,7 @@ class Evidence:
         alike: Booleans = self._coherence[VIEWS.index("adapted")] > 0.75
         return alike
 
+    @cached_property
     def variety(self) -> Floats:
         """The entropy (clusters,) of the sounds, as if of 1.2 s. Words have many sounds; a laugh repeats one."""
         shares = self.sounds / self.ticks[:, None]
@@ -148,7 +149,7 @@ class Evidence:
 
     def of_one(self) -> Floats:
         """Features (clusters, features) for "is this somebody?"."""
-        return np.column_stack([self._of_clusters, self.variety()])
+        return np.column_stack([self._of_clusters, self.variety])
 
     @cached_property
     def _of_clusters(self) -> Floats:

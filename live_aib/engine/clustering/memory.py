@@ -20,6 +20,12 @@ def membership(labels: Integers, count: int | None = None) -> Floats:
     return np.asarray(rows[:, None] == labels, np.float32)
 
 
+def shared_ticks(labels: Integers, owners: Integers, speakers: Integers, ticks: Floats) -> Floats:
+    """The ticks (labels, speakers) that each label shares with each of `speakers`. The other three are (groups,)."""
+    shared: Floats = (membership(labels) * ticks) @ (owners[:, None] == speakers)
+    return shared
+
+
 class Memory:
     """A group starts as one chunk. All that describes it is a sum over its ticks, so folding groups is adding."""
 
@@ -87,9 +93,14 @@ class Memory:
         if len(self.chunks):
             self.chunks.forget_before(self.chunks.first + int(np.sum(self.chunks["span"][:-1, 1] < tick)))
 
+    def chunk_owners(self) -> Integers:
+        """The published speaker (chunks,) of each chunk within the horizon, or NOBODY."""
+        owners: Integers = np.append(self.owners, NOBODY)[self.chunks["group"]]
+        return owners
+
     def lull(self) -> float:
         """Ticks since a published speaker's last chunk."""
-        owned = np.append(self.owners, NOBODY)[self.chunks["group"]] != NOBODY
+        owned = self.chunk_owners() != NOBODY
         return float(self.now - self.chunks["span"][owned, 1].max()) if owned.any() else np.inf
 
     def speech_level(self) -> float:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from live_aib.engine.clustering.memory import NOBODY, membership
+from live_aib.engine.clustering.memory import NOBODY, shared_ticks
 from live_aib.kernels.jit import Floats, Integers
 
 
@@ -27,7 +27,7 @@ class Roster:
 
     def match(self, people: Integers, owners: Integers, ticks: Floats) -> Changes:
         """Give each of `people` (groups,) the speaker among `owners` (groups,) with whom they share most `ticks`."""
-        shared = (membership(people) * ticks) @ (owners[:, None] == np.array(self.speakers, np.int64))
+        shared = shared_ticks(people, owners, np.array(self.speakers, np.int64), ticks)
         assigned = np.full(len(shared) + 1, NOBODY)  # the last entry serves the groups of NOBODY
         left = shared.copy()
         while left.size and left.max() > 0:

@@ -5,7 +5,7 @@ import numpy as np
 from live_aib.engine.clustering.counting import find_people
 from live_aib.engine.clustering.evidence import Evidence
 from live_aib.engine.clustering.judge import Judge
-from live_aib.engine.clustering.memory import NOBODY, Memory, membership
+from live_aib.engine.clustering.memory import NOBODY, Memory, shared_ticks
 from live_aib.engine.clustering.streams import relevance
 from live_aib.engine.ticks import TICK_RATE
 from live_aib.kernels import bottleneck
@@ -47,8 +47,7 @@ class Clustering:
         if self._rule != "same-person":
             return labels
         evidence = Evidence.gather(memory, products).pooled(labels)
-        speakers = np.setdiff1d(memory.owners, NOBODY)
-        owned = (membership(labels) * memory.sums["ticks"]) @ (memory.owners[:, None] == speakers)
+        owned = shared_ticks(labels, memory.owners, np.setdiff1d(memory.owners, NOBODY), memory.sums["ticks"])
         now, lull = np.inf if final else memory.now, memory.lull() > _LULL
         return find_people(evidence, owned, self._judge, (fewest, self._most), now, lull)
 

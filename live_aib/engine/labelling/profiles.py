@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from live_aib.engine.clustering.memory import NOBODY, Memory
+from live_aib.engine.clustering.memory import Memory
 from live_aib.engine.describing.chunks import unit
 from live_aib.engine.ticks import TICK_RATE
 from live_aib.kernels.jit import Booleans, Floats
@@ -62,9 +62,7 @@ class Profiles:
         return verdicts
 
     def _chunks_owned(self) -> Booleans:
-        owned: Booleans = (
-            np.array(self.speakers)[:, None] == np.append(self._memory.owners, NOBODY)[self._memory.chunks["group"]]
-        )
+        owned: Booleans = np.array(self.speakers)[:, None] == self._memory.chunk_owners()
         return owned
 
 
